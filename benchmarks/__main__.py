@@ -14,7 +14,7 @@ def run(name):
     try:
         rows = list(CASES[name]())
     except (FileNotFoundError, ModuleNotFoundError) as error:
-        print(f"| {name} | skipped | {error} | |", flush=True)
+        print(f"| {name} | skipped: {error} | |", flush=True)
         return
     peak = max(
         resource.getrusage(who).ru_maxrss
@@ -27,7 +27,7 @@ def run(name):
 if __name__ == "__main__":
     for module in pkgutil.iter_modules([str(Path(__file__).parent / "cases")]):
         importlib.import_module(f"benchmarks.cases.{module.name}")
-    print("| Input | Target | Measured | Peak of the case |\n|---|---|---|---|", flush=True)
+    print("| Input | Measured | Peak of the case |\n|---|---|---|", flush=True)
     for name in CASES:
         if name.startswith(tuple(sys.argv[1:]) or ""):
             process = multiprocessing.get_context("fork").Process(target=run, args=(name,))

@@ -8,7 +8,7 @@ CASES = {}
 
 
 def case(function):
-    """Register a function that returns or yields (input, target, measured) rows of text."""
+    """Register a function that returns or yields (input, measured) rows of text."""
     CASES[f"{function.__module__.rpartition('.')[2]}.{function.__name__}"] = function
     return function
 

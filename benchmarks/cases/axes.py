@@ -15,7 +15,6 @@ def box_against_highs():
     (value, proven), peer = timed(highs_box.solve, points, weights)
     yield (
         "2-D box, blobs 15,000",
-        "200× faster than HiGHS",
         f"{verdict(solution, seconds)}; HiGHS {peer:.3g} s, value {value:,}, "
         f"{'optimal:' if proven else 'unproven: over'} {peer / seconds:,.0f}×",
     )
@@ -24,12 +23,12 @@ def box_against_highs():
 @case
 def boxes():
     solve(kgon.Boxes(), *blobs(200_000))  # a second on the full table may not reach every kernel
-    yield "2-D box, blobs 1,000,000", "5 s", verdict(*solve(kgon.Boxes(), *blobs(1_000_000)))
+    yield "2-D box, blobs 1,000,000", verdict(*solve(kgon.Boxes(), *blobs(1_000_000)))
     skin = table("skin_segmentation.csv.gz", "class", "skin")
-    yield "3-D box, all of the skin data", "10 s", verdict(*solve(kgon.Boxes(), *skin))
+    yield "3-D box, all of the skin data", verdict(*solve(kgon.Boxes(), *skin))
     for count, dimension in ((5_000, 10), (2_000, 30)):
         run = solve(kgon.Boxes(), *blobs(count, dimension), time_limit=10)
-        yield f"box, blobs {count:,} in {dimension}-D", "", verdict(*run)
+        yield f"box, blobs {count:,} in {dimension}-D", verdict(*run)
 
 
 @case
@@ -40,7 +39,6 @@ def stripes_against_sweep():
     swept, peer = timed(kgon.maximize, family, points, weights, method="sweep", time_limit=None)
     yield (
         "2 stripes, blobs 5,000",
-        "50× faster than the sweep",
         f"{verdict(solution, seconds)}; sweep {verdict(swept, peer)}: {peer / seconds:,.0f}×",
     )
 
@@ -48,9 +46,9 @@ def stripes_against_sweep():
 @case
 def stripes():
     solve(kgon.Stripes(2), *blobs(1_000))
-    yield "2 stripes, blobs 100,000", "30 s", verdict(*solve(kgon.Stripes(2), *blobs(100_000)))
+    yield "2 stripes, blobs 100,000", verdict(*solve(kgon.Stripes(2), *blobs(100_000)))
     run = solve(kgon.Stripes(2), *blobs(1_000_000), gap=None)
-    yield "2 stripes, blobs 1,000,000, default gap", "seconds", verdict(*run)
+    yield "2 stripes, blobs 1,000,000, default gap", verdict(*run)
 
 
 @case
@@ -62,7 +60,7 @@ def intervals():
         for name, sort in [("np.argsort", np.argsort), ("np.sort (values alone)", np.sort)]
     ]
     measured = f"{verdict(solution, seconds)}: {', '.join(ratios)}"
-    yield "3 intervals, 10,000,000 points", "the time of two sorts", measured
+    yield "3 intervals, 10,000,000 points", measured
 
 
 def update_seconds(best, size, updates):
@@ -92,4 +90,4 @@ def dynamic():
         seconds = [update_seconds(make(), size, size // 2) for size in sizes]
         times = ", ".join(f"{s * 1e3:.3g} ms at {n:,}" for s, n in zip(seconds, sizes, strict=True))
         power = np.polyfit(np.log(sizes), np.log(seconds), 1)[0]
-        yield f"{make()!r}, one update", f"grows as {cost}", f"{times}: as n^{power:.2f}"
+        yield f"{make()!r}, one update", f"{times}: as n^{power:.2f}, for {cost} operations"

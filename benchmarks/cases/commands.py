@@ -49,12 +49,12 @@ def proof(output):
 
 @case
 def start_up():
-    yield "kgon --help", "0.3 s", f"{median_run('--help')[1]:.2f} s"
+    yield "kgon --help", f"{median_run('--help')[1]:.2f} s"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "blobs.csv")
         np.savetxt(path, np.column_stack(blobs(300)), "%.17g", ",", header="x,y,kind", comments="")
         output, seconds, _ = median_run("fit", path, *BLOBS)
-    yield "kgon fit, blobs 300, no plot", "2 s", f"{seconds:.2f} s, {proof(output)}"
+    yield "kgon fit, blobs 300, no plot", f"{seconds:.2f} s, {proof(output)}"
 
 
 @case
@@ -62,7 +62,7 @@ def first_demo():
     with tempfile.TemporaryDirectory() as folder:
         plot = Path(folder, "demo.png")
         output, seconds, _ = command("demo", "--json", "--plot", plot, NUMBA_CACHE_DIR=folder)
-    yield "first ever kgon demo, compiling", "40 s", f"{seconds:.1f} s, {proof(output)}"
+    yield "first ever kgon demo, compiling", f"{seconds:.1f} s, {proof(output)}"
 
 
 @case
@@ -72,7 +72,7 @@ def quasars():
     with tempfile.TemporaryDirectory() as folder:
         command(*arguments, "--time-limit", 1)
         output, seconds, _ = command(*arguments, "--plot", Path(folder, "quasars.png"))
-    yield "kgon fit, SDSS quasars, with the plot", "30 s", f"{seconds:.1f} s, {proof(output)}"
+    yield "kgon fit, SDSS quasars, with the plot", f"{seconds:.1f} s, {proof(output)}"
 
 
 def write_blobs(path, count):
@@ -97,7 +97,6 @@ def larger_than_memory():
     result = json.loads(output)
     yield (
         "kgon fit, 100,000,000 rows of Parquet",
-        "60 s, 2 GB",
         f"{seconds:.1f} s, {peak:.2f} GB, {result['errors']:,} errors; with 95% confidence, "
         f"no polygon makes fewer than {result['sample']['likely_score_bound']:,}",
     )

@@ -34,6 +34,5 @@ def read():
         assert np.allclose(ours[::100], theirs[::100])
         yield (
             f"read, compensate and scale {EVENTS:,} {kind} events of {CHANNELS} channels",
-            "faster than FlowIO and FlowUtils alone",
             f"{seconds:.2f} s, against {peer:.2f} s",
         )

@@ -62,8 +62,8 @@ def _split(points, positive, max_gates):
 
 def _against_hypergate(title, points, positive, theirs, channels):
     score, chain, seconds = _split(points, positive, (channels + 1) // 2)
-    target = f"Hypergate: test F1 {theirs:.3f}; at most {(channels + 1) // 2} gates, 15 s"
-    return score, (title, target, f"test F1 {score:.3f}, {len(chain)} gates, {seconds:.2g} s")
+    measured = f"test F1 {score:.3f}, {len(chain)} gates, {seconds:.2g} s; Hypergate {theirs:.3f}"
+    return score, (title, measured)
 
 
 @case
@@ -77,7 +77,7 @@ def clusters():
         losses.append(1 - score)
         yield row
     ratio = fmean(losses) / fmean(1 - theirs for theirs, _ in CLUSTERS.values())
-    yield "gating the four clusters", "mean 1 − F1 at most 0.75 of Hypergate's", f"{ratio:.2f}"
+    yield "gating the four clusters", f"mean 1 − F1 is {ratio:.2f} of Hypergate's"
 
 
 @case
@@ -93,8 +93,7 @@ def populations():
             yield row
     yield (
         "gating the eight populations",
-        f"mean test F1 above {fmean(theirs):.3f}",
-        f"{fmean(ours):.3f}",
+        f"mean test F1 {fmean(ours):.3f}; Hypergate {fmean(theirs):.3f}",
     )
 
 
@@ -113,8 +112,8 @@ def other_populations():
                 model = kgon.GatingClassifier((channels + 1) // 2)
                 said = model.fit(data.points[::2], positive[::2]).predict(data.points[1::2])
                 gains.append(Scores.count(said, positive[1::2]).f_beta() - theirs)
-    measured = f"mean {fmean(gains):+.3f}, worst {min(gains):+.3f}"
-    yield f"gating {len(gains)} other populations", "test F1 less a greedy box's", measured
+    measured = f"test F1 less a greedy box's: mean {fmean(gains):+.3f}, worst {min(gains):+.3f}"
+    yield f"gating {len(gains)} other populations", measured
 
 
 @case
@@ -126,7 +125,7 @@ def triangle():
     chain = model.chains_[True]
     gates = [f"{s.shape} on {', '.join(data.names[c] for c in s.columns)}" for s in chain]
     measured = f"{'; '.join(gates)}: {chain.scores.errors:g} errors, {seconds:.2g} s"
-    yield "gating Gating-ML's Polygon1", "its triangle, no errors", measured
+    yield "gating Gating-ML's Polygon1", measured
 
 
 @case
@@ -135,8 +134,4 @@ def million():
     model = kgon.GatingClassifier().fit(points[:2000], positive[:2000])
     _, seconds = timed(model.fit, points[:1_000_000], positive[:1_000_000])
     score = Scores.count(model.predict(points[1_000_000:]), positive[1_000_000:]).f_beta()
-    yield (
-        "gating 1,000,000 events × 30 markers",
-        "60 s, 4 GB",
-        f"{seconds:.3g} s, test F1 {score:.3f}",
-    )
+    yield "gating 1,000,000 events × 30 markers", f"{seconds:.3g} s, test F1 {score:.3f}"

@@ -25,25 +25,25 @@ def pyscan_best(points, weights):
     return max(weights @ inside, weights @ ~inside), seconds
 
 
-def race(name, family, points, weights, times):
+def race(name, family, points, weights):
     solution, seconds = fastest(family, points, weights)
     value, peer = pyscan_best(points, weights)
     measured = f"{peer / seconds:,.0f}×: {verdict(solution, seconds)}; pyscan {peer:.3g} s"
-    return name, f"{times}× faster than pyscan", f"{measured}, value {value:,}"
+    return name, f"{measured}, value {value:,}"
 
 
 @case
 def against_pyscan():
-    yield race("one side, blobs 14,000", kgon.Polygons(1), *blobs(14_000), 200)
-    yield race("3-D halfspace, blobs 800", HALFSPACES, *blobs(800, 3), 100)
+    yield race("one side, blobs 14,000", kgon.Polygons(1), *blobs(14_000))
+    yield race("3-D halfspace, blobs 800", HALFSPACES, *blobs(800, 3))
 
 
 @case
 def exact():
-    for count, dimension, target in ((10**6, 2, 3), (30_000, 3, 30), (500, 4, 30), (100, 5, 30)):
+    for count, dimension in ((10**6, 2), (30_000, 3), (500, 4), (100, 5)):
         name = f"halfspace, blobs {count:,} in {dimension}-D"
-        yield name, f"{target} s", verdict(*solve(HALFSPACES, *blobs(count, dimension)))
-    yield "disk, blobs 10,000", "10 s", verdict(*solve(kgon.Balls(), *blobs(10_000)))
+        yield name, verdict(*solve(HALFSPACES, *blobs(count, dimension)))
+    yield "disk, blobs 10,000", verdict(*solve(kgon.Balls(), *blobs(10_000)))
 
 
 @case
@@ -51,7 +51,7 @@ def defaults():
     for family, dimension in ((HALFSPACES, 2), (HALFSPACES, 3), (kgon.Balls(), 2)):
         name = f"{family.noun}, blobs 1,000,000 in {dimension}-D, default gap"
         result = solve(family, *blobs(10**6, dimension), gap=None, time_limit=10)
-        yield name, "seconds", verdict(*result)
+        yield name, verdict(*result)
 
 
 @case
@@ -60,10 +60,10 @@ def tied_tables():
     proven = sum(solution.optimal for solution, _ in runs)
     slowest = max(seconds for _, seconds in runs)
     measured = f"{proven} proven; the slowest in {slowest:.3g} s"
-    yield "halfspace, 24 tables of 72 tied rows in 5 columns", "5 s", measured
+    yield "halfspace, 24 tables of 72 tied rows in 5 columns", measured
     for count, dimension in ((150, 6), (72, 8)):
         name = f"halfspace, {count} tied rows in {dimension} columns"
-        yield name, "", verdict(*solve(HALFSPACES, *tied(count, dimension, 2), time_limit=30))
+        yield name, verdict(*solve(HALFSPACES, *tied(count, dimension, 2), time_limit=30))
 
 
 @case
@@ -71,20 +71,19 @@ def weak_optima():
     for kind in ("heavy tails", "1% positives", "far outlier", "real weights", "pure noise"):
         for family in (kgon.Balls(), kgon.Stripes(2)):
             run = solve(family, *make(kind, 10**6, 2), gap=0.02, time_limit=10)
-            target = "" if kind == "pure noise" else "2% in 10 s"
-            yield f"{family.noun}, {kind}, 1,000,000 rows", target, verdict(*run)
+            yield f"{family.noun}, {kind}, 1,000,000 rows", verdict(*run)
 
 
 @case
 def threads():
     one, two = (solve(HALFSPACES, *blobs(30_000, 3), n_jobs=jobs)[1] for jobs in (1, 2))
-    yield "halfspace, blobs 30,000 in 3-D, two threads", "1.7× one", f"{one / two:.2f}×"
+    yield "halfspace, blobs 30,000 in 3-D, two threads", f"{one / two:.2f}×"
     for name, family, data, gap in (
         ("halfspace, blobs 120 in 6-D", HALFSPACES, blobs(120, 6), 0),
         ("disk, heavy tails 1,000,000", kgon.Balls(), make("heavy tails", 10**6, 2), 0.02),
     ):
         one, two = (solve(family, *data, gap=gap, n_jobs=jobs)[1] for jobs in (1, 2))
-        yield f"{name}, two threads", "1.7× one", f"{one / two:.2f}×"
+        yield f"{name}, two threads", f"{one / two:.2f}×"
 
 
 @case
@@ -93,7 +92,6 @@ def wide():
     weights = np.where(points.sum(axis=1) > 1, 1, -1)
     yield (
         "halfspace, 100,000 separable rows, 30 columns",
-        "",
         verdict(*solve(HALFSPACES, points, weights)),
     )
 
@@ -104,4 +102,4 @@ def published():
         points, weights = table(f"{name}.csv", label, "-1")
         solution, seconds = solve(HALFSPACES, points, weights)
         found = (weights > 0).sum() - solution.value
-        yield name, f"{errors} errors", f"{found:.0f} errors; {verdict(solution, seconds)}"
+        yield name, f"{found:.0f} errors, {errors} published; {verdict(solution, seconds)}"

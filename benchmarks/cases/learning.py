@@ -29,17 +29,17 @@ def verdict(result, seconds):
 
 @case
 def columns():
-    for name, source, target, limit in (
-        ("Bodenmiller igm-, 36 pairs", (*BODENMILLER, "igm-"), "proven in 15 s", 60),
-        ("Bodenmiller nk, 36 pairs", (*BODENMILLER, "nk"), "CD7, CD3 (6, 7) in 5 s", 5),
-        ("Samusik 5, 741 pairs", (*SAMUSIK, "5"), "proven in 30 s", 60),
+    for name, source in (
+        ("Bodenmiller igm-, 36 pairs", (*BODENMILLER, "igm-")),
+        ("Bodenmiller nk, 36 pairs", (*BODENMILLER, "nk")),
+        ("Samusik 5, 741 pairs", (*SAMUSIK, "5")),
     ):
         points, signs = table(*source)
-        result, seconds = fit(kgon.Polygons(4), points, signs > 0, time_limit=limit)
-        yield f"{name}, 4 sides", target, verdict(result, seconds)
+        result, seconds = fit(kgon.Polygons(4), points, signs > 0)
+        yield f"{name}, 4 sides", verdict(result, seconds)
         if result.solution.optimal:
             _, alone = fit(kgon.Polygons(4), points, signs > 0, n_jobs=1)
-            yield f"{name}, two threads against one", "1.7×", f"{alone / seconds:.2f}×"
+            yield f"{name}, two threads against one", f"{alone / seconds:.2f}×"
 
 
 @case
@@ -47,11 +47,7 @@ def long_and_wide():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(1_000_000, 30))
     positive = (np.hypot(points[:, 3] - 0.5, points[:, 17]) < 1) ^ (rng.random(len(points)) < 0.05)
-    yield (
-        "1,000,000 rows, 435 pairs, 4 sides",
-        "",
-        verdict(*fit(kgon.Polygons(4), points, positive)),
-    )
+    yield "1,000,000 rows, 435 pairs, 4 sides", verdict(*fit(kgon.Polygons(4), points, positive))
 
 
 @case
@@ -60,14 +56,14 @@ def sizes():
         tables = [planted_polygon(sides, seed) for seed in range(10)]
         found = [fit_shape(kgon.Polygons("auto"), *rows).family.sides for rows in tables]
         name = f"planted {sides}-gon, 2,000 points, 10% noise"
-        yield name, "found 9 times in 10", f"{found.count(sides)} in 10"
+        yield name, f"size found {found.count(sides)} times in 10"
         # A size that meets the time limit would be dearer still, so the ratio errs against "auto".
         each = [
             timed(fit_shape, kgon.Polygons(k), *tables[0], time_limit=5)[1] for k in range(1, 9)
         ]
         seconds = fit(kgon.Polygons("auto"), *tables[0])[1]
         cost = f"{seconds / max(each):.2f}× ({seconds:.3g} s against {max(each):.3g} s)"
-        yield f"{name}, sides 'auto'", "3× the dearest of 1 to 8 sides", cost
+        yield f"{name}, 'auto' against the dearest of 1 to 8 sides", cost
 
 
 @case
@@ -106,4 +102,4 @@ def accuracy():
             accuracies = cross_validate(model, points, signs, cv=folds)["test_score"]
             scores.append(f"{name} {accuracies.mean():.2%}")
         name = f"{source[0].partition('.')[0]} {source[2]}"
-        yield f"{name}, cross-validated accuracy", "", ", ".join(scores)
+        yield f"{name}, cross-validated accuracy", ", ".join(scores)

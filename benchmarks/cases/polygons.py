@@ -32,23 +32,15 @@ def beside_highs():
     solution, seconds = solve(kgon.Polygons(3), *blobs(80))
     assert solution.value >= value
     ratio = f"{'' if proven else 'over '}{peer / seconds:,.0f}× faster"
-    yield (
-        "triangle, blobs 80",
-        "500× faster than HiGHS",
-        f"{ratio}: {verdict(solution, seconds)}; HiGHS {peer:.3g} s",
-    )
+    yield "triangle, blobs 80", f"{ratio}: {verdict(solution, seconds)}; HiGHS {peer:.3g} s"
 
 
 @case
 def middling():
     for sides in range(2, 9):
-        yield (
-            f"{sides} sides, blobs 1,000",
-            "1 s",
-            verdict(*solve(kgon.Polygons(sides), *blobs(1000))),
-        )
-    yield "4 sides, pure noise 1,000", "20 s", verdict(*solve(kgon.Polygons(4), *noise(1000)))
-    yield "any convex set, blobs 3,000", "10 s", verdict(*solve(kgon.Polygons(None), *blobs(3000)))
+        yield f"{sides} sides, blobs 1,000", verdict(*solve(kgon.Polygons(sides), *blobs(1000)))
+    yield "4 sides, pure noise 1,000", verdict(*solve(kgon.Polygons(4), *noise(1000)))
+    yield "any convex set, blobs 3,000", verdict(*solve(kgon.Polygons(None), *blobs(3000)))
 
 
 @case
@@ -56,7 +48,7 @@ def natural_killer_cells():
     points, weights = table("bodenmiller_pbmc.csv.gz", "cell_type", "nk", ["CD7", "CD3"])
     rows = np.random.default_rng(0).choice(len(points), 2000, replace=False)
     measured = verdict(*solve(kgon.Polygons(6), points[rows], weights[rows]))
-    yield "6 sides, Bodenmiller `nk`, 2,000 rows", "3 s", measured
+    yield "6 sides, Bodenmiller `nk`, 2,000 rows", measured
 
 
 def real_tables():
@@ -100,41 +92,40 @@ def real():
             if "KGON_BASELINE" in os.environ:
                 ratios.append(released_seconds(sides, *rows) / seconds)
                 measured += f"; {ratios[-1]:.1f}× the baseline"
-            yield f"{sides} sides, {name}", "4× the baseline", measured
+            yield f"{sides} sides, {name}", measured
     if ratios:
-        yield "the geometric mean of those", "10×", f"{statistics.geometric_mean(ratios):.1f}×"
+        yield "the geometric mean of those", f"{statistics.geometric_mean(ratios):.1f}×"
 
 
 @case
 def ten_thousand():
-    yield "4 sides, blobs 10,000", "3 s", two_threads(kgon.Polygons(4), *blobs(10_000))[1]
+    yield "4 sides, blobs 10,000", two_threads(kgon.Polygons(4), *blobs(10_000))[1]
     for sides in (2, 3):
         yield (
             f"{sides} sides, blobs 10,000",
-            "3 s",
             verdict(*solve(kgon.Polygons(sides), *blobs(10_000))),
         )
     measured = verdict(*solve(kgon.Polygons(4), *noise(10_000), time_limit=30))
-    yield "4 sides, pure noise 10,000", "proven in 30 s", measured
+    yield "4 sides, pure noise 10,000", measured
 
 
 @case
 def a_hundred_thousand():
     measured = verdict(*solve(kgon.Polygons(8), *blobs(100_000)))
-    yield "8 sides, blobs 100,000", "proven in 60 s, 4 GB", measured
+    yield "8 sides, blobs 100,000", measured
 
 
 @case
 def a_million_closely():
     measured = verdict(*solve(kgon.Polygons(4), *blobs(1_000_000), gap=0.001, time_limit=10))
-    yield "4 sides, blobs 1,000,000", "0.1% in 10 s", measured
+    yield "4 sides, blobs 1,000,000, to 0.1%", measured
 
 
 @case
 def a_million_awkward():
     for kind in ("heavy tails", "1% positives", "far outlier", "real weights"):
         found = solve(kgon.Polygons(4), *make(kind, 1_000_000, 2), gap=0.02, time_limit=10)
-        yield f"4 sides, {kind}, 1,000,000", "2% in 10 s", verdict(*found)
+        yield f"4 sides, {kind}, 1,000,000, to 2%", verdict(*found)
 
 
 @case
@@ -144,4 +135,4 @@ def a_million():
         final, measured = two_threads(kgon.Polygons(sides), points, weights, gap=0.02)
         early = kgon.maximize(kgon.Polygons(sides), points, weights, time_limit=1)
         measured += f"; after 1 s {1 - early.value / final.value:.2%} short"
-        yield f"{sides} sides, blobs 1,000,000", "2% in 10 s, 2 GB; 0.5% after 1 s; 1.7×", measured
+        yield f"{sides} sides, blobs 1,000,000, to 2%", measured

@@ -20,8 +20,8 @@ def beside_highs(name, family, make, count, sides, parts=1):
     ratio = f"{'' if proven else 'over '}{peer / seconds:,.0f}× faster"
     peer_verdict = f"HiGHS {peer:.3g} s, value {value}, {'optimal' if proven else 'unproven'}"
     measured = f"{ratio}: {verdict(solution, seconds)}; {peer_verdict}"
-    yield name.format(count), "20× faster than HiGHS", measured
-    yield name.format(2 * count), "30 s", verdict(*doubled)
+    yield name.format(count), measured
+    yield name.format(2 * count), verdict(*doubled)
 
 
 def against(solution, seconds, weights, rival, rival_value):
@@ -54,32 +54,32 @@ def skin():
     box, _ = solve(kgon.Boxes(), points, weights)
     ours = solve(kgon.Polyhedra(4), points, weights, time_limit=5)
     measured = against(*ours, weights, "the best box", box.value)
-    yield "4 faces, skin_segmentation", "in 5 s, fewer errors than the best box", measured
+    yield "4 faces, skin_segmentation", measured
 
 
 @case
 def thousand_points():
     for name, family, dimension in SHAPES:
         measured = solve(family, *blobs(1000, dimension), time_limit=30)
-        yield f"{name}, blobs 1,000", "proven in 30 s", verdict(*measured)
+        yield f"{name}, blobs 1,000", verdict(*measured)
 
 
 @case
 def bounds():
-    """Each search ends at its target, so the time is what counts."""
+    """Each search ends at its gap, so the time is what counts."""
     quasars = table("sdss_point_sources.csv", "class", "quasar", ["u_g", "g_r", "r_i"])
     rows = [(f"{name}, blobs 10,000", family, blobs(10_000, d), 0.08) for name, family, d in SHAPES]
     rows += [("2 triangles, clusters 10,000", TRIANGLES, clusters(10_000), 0.08)]
     rows += [("4 faces, SDSS quasars in three colours", kgon.Polyhedra(4), quasars, 0.03)]
     for name, family, data, gap in rows:
-        yield name, f"{gap:.0%} in 30 s", verdict(*solve(family, *data, gap=gap, time_limit=30))
+        yield f"{name}, to {gap:.0%}", verdict(*solve(family, *data, gap=gap, time_limit=30))
 
 
 @case
 def more_time():
     for name, family, dimension in SHAPES:
         runs = [solve(family, *blobs(10_000, dimension), time_limit=limit) for limit in (2, 10)]
-        yield f"{name}, blobs 10,000", "a smaller gap", "; ".join(verdict(*run) for run in runs)
+        yield f"{name}, blobs 10,000", "; ".join(verdict(*run) for run in runs)
 
 
 def planted(count, dimension, flipped):
@@ -93,6 +93,6 @@ def planted(count, dimension, flipped):
 @case
 def many_columns():
     measured = solve(kgon.Polyhedra(4), *planted(5000, 10, 0))
-    yield "4 planted faces, 5,000 × 10", "proven", verdict(*measured)
+    yield "4 planted faces, 5,000 × 10", verdict(*measured)
     measured = timed(kgon.maximize, kgon.Polyhedra(4), *planted(1_000_000, 30, 0.02))
-    yield "4 planted faces, 1,000,000 × 30, 2% flipped", "30 s, 4 GB", verdict(*measured)
+    yield "4 planted faces, 1,000,000 × 30, 2% flipped", verdict(*measured)

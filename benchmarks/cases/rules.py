@@ -85,12 +85,12 @@ def _against_trees(tables):
         length = ours.region_.describe().count("\n") + 1
         yield (
             f"auto on {name}",
-            "test errors: ConTree {1}, forest {2}, ".format(*counts[-1]) + f"majority {guess}",
-            f"{counts[-1][0]} errors, {length} lines, {runs[0][1]:.2g} s",
+            f"{counts[-1][0]} errors, {length} lines, {runs[0][1]:.2g} s; "
+            f"ConTree {counts[-1][1]}, forest {counts[-1][2]}, majority {guess}",
         )
     ours, tree, forest = map(geometric_mean, np.transpose(counts).clip(1).tolist())
     measured = f"{ours / tree:.2f} of ConTree's, {ours / forest:.2f} of the forest's"
-    yield f"auto on those {len(counts)}", "geometric mean of the errors", measured
+    yield f"auto on those {len(counts)}, in the geometric mean", measured
 
 
 @case
@@ -132,9 +132,9 @@ def boxes():
             [*(f1_score(positive[1::2], said) for said, _ in runs), _prim(points, positive)]
         )
         one, three, theirs = scores[-1]
-        yield f"boxes on {name}", f"PRIM: test F1 {theirs:.3f}", f"one {one:.3f}, three {three:.3f}"
+        yield f"boxes on {name}", f"F1: one {one:.3f}, three {three:.3f}, PRIM {theirs:.3f}"
     one, three, theirs = map(fmean, np.transpose(scores))
-    yield "boxes, on average", f"PRIM: {theirs:.3f}", f"one {one:.3f}, three {three:.3f}"
+    yield "boxes, on average", f"F1: one {one:.3f}, three {three:.3f}, PRIM {theirs:.3f}"
 
 
 @case
@@ -146,4 +146,4 @@ def million():
     score = f1_score(positive[1_000_000:], model.predict(points[1_000_000:]))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     measured = f"{seconds:.3g} s, {peak:.1f} GB, test F1 {score:.3f}"
-    yield "6 faces on 1,000,000 rows × 30 columns", "60 s, 4 GB", measured
+    yield "6 faces on 1,000,000 rows × 30 columns", measured

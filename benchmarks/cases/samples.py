@@ -59,7 +59,6 @@ def donors():
             reported, five, one = runs.mean(axis=0)
             yield (
                 f"{source[0].split('_')[0]} {label} in six shifted samples, mean of 3 seeds",
-                "reported within 0.05 of fresh; five better than one",
                 f"F1 reported {reported:.3f}, fresh {five:.3f} (at most "
                 f"{np.abs(runs[:, 0] - runs[:, 1]).max():.3f} apart); from one sample {one:.3f}",
             )
@@ -75,7 +74,6 @@ def purity_floor():
     purity, found = (fmean(each[key] for each in held) for key in ("purity", "yield"))
     yield (
         "flowsom DN T cells, `--min-purity 0.95`, mean of five halves",
-        "held-out purity at least 0.93",
         f"held-out purity {purity:.3f}, yield {found:.3f}",
     )
 
@@ -111,12 +109,12 @@ def twenty_files():
     with tempfile.TemporaryDirectory() as folder:
         files, labels, workspace = write_files(Path(folder))
         model, drawn = Path(folder, "model.json"), ["--workspace", workspace, "--parent", "Cells"]
-        for title, limit, arguments in (
-            ("`gate`, labels in CSV", 120, ["gate", *files, *labels, "--output", model]),
-            ("`score` of that model", 30, ["score", model, *files, *labels]),
-            ("`gate`, labels from a workspace", 120, ["gate", *files, *drawn]),
-            ("`score` of that workspace", 30, ["score", workspace, *files]),
+        for title, arguments in (
+            ("`gate`, labels in CSV", ["gate", *files, *labels, "--output", model]),
+            ("`score` of that model", ["score", model, *files, *labels]),
+            ("`gate`, labels from a workspace", ["gate", *files, *drawn]),
+            ("`score` of that workspace", ["score", workspace, *files]),
         ):
             _, seconds, peak = command(*arguments)
             size = f"{FILES} files of {EVENTS:,} × {CHANNELS}"
-            yield f"{size}: {title}", f"{limit} s, 4 GB", f"{seconds:.3g} s, {peak:.1f} GB"
+            yield f"{size}: {title}", f"{seconds:.3g} s, {peak:.1f} GB"

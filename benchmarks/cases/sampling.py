@@ -20,7 +20,6 @@ def halving():
     ours, theirs = errors[halving_sample], errors[random_sample]
     yield (
         "halving against random, 1,000 of blobs 100,000, mean of 3 seeds",
-        "half the worst halfplane error; built in 10 s",
-        f"{ours / theirs:.2f} of it ({ours:.4f} against {theirs:.4f}); "
+        f"{ours / theirs:.2f} of the worst halfplane error ({ours:.4f} against {theirs:.4f}); "
         f"{seconds[halving_sample]:.2g} s",
     )

@@ -15,7 +15,7 @@ def convex_subset():
     grid = np.argwhere(np.ones((40, 25)))
     for name, points in [("blobs 1,000", blobs(1000)[0]), ("a 40 × 25 grid", grid)]:
         corners, seconds = timed(theory.largest_convex_subset, points)
-        yield f"largest convex subset, {name}", "5 s", f"{seconds:.3g} s, {len(corners)} points"
+        yield f"largest convex subset, {name}", f"{seconds:.3g} s, {len(corners)} points"
 
 
 @case
@@ -23,7 +23,7 @@ def sixteen_points():
     family = kgon.Polyhedra(4)
     verdict, seconds = timed(theory.shatters, family, theory.example_points(family))
     answer = "shattered" if verdict else "not shattered"
-    yield "tetrahedra, all labellings of 16 points", "120 s", f"{seconds:.3g} s, {answer}"
+    yield "tetrahedra, all labellings of 16 points", f"{seconds:.3g} s, {answer}"
 
 
 @case
@@ -31,4 +31,4 @@ def rectangle_game():
     for name in DISTRIBUTIONS:
         game, seconds = timed(theory.rectangle_game, rounds=10_000, distribution=name)
         measured = f"{seconds:.3g} s, {game.failure_rate:.2%} of rounds fail"
-        yield f"rectangle game, 10,000 rounds, {name}", "2 s", measured
+        yield f"rectangle game, 10,000 rounds, {name}", measured

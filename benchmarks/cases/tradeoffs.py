@@ -22,14 +22,14 @@ def quasars():
 
 @case
 def frontier():
-    for name, rows, gap, seconds in (
-        ("SDSS `quasar`", quasars(), 0.01, 10),
-        ("blobs 1,000,000", labelled(*blobs(10**6)), 0.02, 30),
+    for name, rows, gap in (
+        ("SDSS `quasar`", quasars(), 0.01),
+        ("blobs 1,000,000", labelled(*blobs(10**6)), 0.02),
     ):
         kgon.frontier(POLYGONS, *rows, time_limit=1)
         curve, taken = timed(kgon.frontier, POLYGONS, *rows, gap=gap, time_limit=30)
         measured = f"{taken:.3g} s, {len(curve.shapes)} shapes, within {curve.gap:.4f} of yield"
-        yield f"frontier, 4 sides, {name}", f"{gap} in {seconds} s", measured
+        yield f"frontier, 4 sides, {name}, to {gap}", measured
 
 
 @case
@@ -47,7 +47,7 @@ def objectives():
             ratios.append(
                 f"{objective} {seconds / errors:.1f}×{' (open)' * (not fit.solution.optimal)}"
             )
-        yield f"objectives, {name}", "3× errors", f"errors {errors:.2g} s; {', '.join(ratios)}"
+        yield f"objectives, {name}", f"errors {errors:.2g} s; {', '.join(ratios)}"
 
 
 def pyscan_inside(noun, points, cases):
@@ -75,7 +75,7 @@ def race(family, count):
     statistic = cases.sum() * (rel_entr(*shares) + rel_entr(*1 - shares))
     measured = f"{peer / seconds:,.0f}×: {seconds:.2g} s, statistic {found.statistic:.2f}"
     measured += f"{', optimal' * found.optimal}; pyscan {peer:.3g} s, {statistic:.2f}"
-    return f"scan, {family.noun}, blobs {count:,}", "100× faster than pyscan", measured
+    return f"scan, {family.noun}, blobs {count:,}", measured
 
 
 @case
@@ -91,7 +91,7 @@ def shuffles():
     kgon.scan(kgon.Balls(), *rows, permutations=9)
     found, seconds = timed(kgon.scan, kgon.Balls(), *rows, permutations=999)
     measured = f"{seconds:.3g} s, p = {found.p_value}, {found.chance.unsettled} unsettled"
-    yield "scan, ball, chorley, 999 permutations", "10 s", measured
+    yield "scan, ball, chorley, 999 permutations", measured
 
     small = 0
     for seed in range(400):
@@ -102,4 +102,4 @@ def shuffles():
         small += found.p_value <= 0.05
     low, high = binomtest(small, 400).proportion_ci()
     measured = f"p ≤ 0.05 in {small / 400:.1%} ({low:.1%} to {high:.1%})"
-    yield "scan, box, 400 data sets with no cluster", "5%", measured
+    yield "scan, box, 400 data sets with no cluster", measured
