@@ -10,7 +10,7 @@ import typer
 from kgon.cli.options import Outputs, Reading
 from kgon.cli.process import INTERRUPTED
 from kgon.cli.progress import LiveProgress
-from kgon.cli.terminal import note, say_json
+from kgon.cli.terminal import note
 from kgon.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,16 +55,11 @@ def deliver(report: "Report[Any]", outputs: Outputs) -> None:
         elif output:
             report.fit.rule.save(output)
             note(f"Saved the model to {output}.")
-        if outputs.plot and not interrupted:
-            with LiveProgress("Drawing"):
-                outputs.draw(report.picture())
-            note(f"Drew {outputs.plot}.")
+        if not interrupted:
+            outputs.draw(report.picture)
 
     try:
-        if outputs.json:
-            say_json(report.as_json())
-        else:
-            report.say()
+        outputs.show(report)
     except BrokenPipeError:  # `kgon fit | head` is no reason to lose the search
         save()
         raise

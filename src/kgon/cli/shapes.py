@@ -1,39 +1,28 @@
 """The options that name a family of shapes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from kgon.cli.options import option
+from kgon.cli.options import SHAPE
 from kgon.errors import InputError
 
 if TYPE_CHECKING:
     from kgon.families import Family
 
 _SHAPES = "polygon, box, ball, halfspace, intervals, stripes, polyhedron, union; or auto, to fit."
-Text = str | None
 
 
 @dataclass(frozen=True)
 class ShapeOptions:
     """A family's name, and the settings of any family."""
 
-    shape: Annotated[str, option("--shape", "NAME", _SHAPES, "Shape")] = "polygon"
-    sides: Annotated[
-        Text, option("--sides", "N|auto|any", "Most sides. Default: 4; 3 in a union.", "Shape")
-    ] = None
-    count: Annotated[
-        Text, option("--count", "N|auto", "Most intervals or stripes. Default: 1.", "Shape")
-    ] = None
-    faces: Annotated[
-        Text, option("--faces", "N|auto", "Most faces of a polyhedron. Default: 4.", "Shape")
-    ] = None
-    parts: Annotated[
-        Text, option("--parts", "N|auto", "Most parts of a union. Default: 2.", "Shape")
-    ] = None
-    of: Annotated[
-        Text, option("--of", "NAME", "The parts of a union: polygon, polyhedron or box.", "Shape")
-    ] = None
-    center: Annotated[Text, option("--center", "X,Y", "Fix the centre of a ball.", "Shape")] = None
+    shape: str = SHAPE("--shape NAME", _SHAPES, "polygon")
+    sides: str | None = SHAPE("--sides N|auto|any", "Most sides. Default: 4; 3 in a union.")
+    count: str | None = SHAPE("--count N|auto", "Most intervals or stripes. Default: 1.")
+    faces: str | None = SHAPE("--faces N|auto", "Most faces of a polyhedron. Default: 4.")
+    parts: str | None = SHAPE("--parts N|auto", "Most parts of a union. Default: 2.")
+    of: str | None = SHAPE("--of NAME", "The parts of a union: polygon, polyhedron or box.")
+    center: str | None = SHAPE("--center X,Y", "Fix the centre of a ball.")
 
     def family(self) -> "Family":
         return family_of(**vars(self))

@@ -20,9 +20,10 @@ def say(text: str = "", *, bold: bool = False) -> None:
     typer.secho(plain(text), bold=bold or None)
 
 
-def note(text: str) -> None:
-    """Print a message that is no part of the result."""
-    typer.echo(plain(text), err=True)
+def note(*sentences: str) -> None:
+    """Print messages that are no part of the result."""
+    for sentence in sentences:
+        typer.echo(plain(sentence), err=True)
 
 
 def complain(text: str) -> None:

@@ -27,7 +27,7 @@ from kgon.model.scores import Floor
 from kgon.model.transforms import Transforms
 
 if TYPE_CHECKING:
-    from kgon.theory import Guarantee
+    from kgon.theory.fitted import Guarantee
 
 _FARTHEST = float(np.finfo(np.float64).min)  # the margin of a class that had no weight
 

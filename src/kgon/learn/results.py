@@ -16,7 +16,7 @@ from kgon.model.scores import Scores
 from kgon.regions import Region
 
 if TYPE_CHECKING:
-    from kgon.theory import Guarantee
+    from kgon.theory.fitted import Guarantee
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class ShapeFit:
         It holds with probability 1 - `delta` if the rows are independent draws from one source,
         and pays for every choice of columns, size and class inside. Weighted rows get no bound.
         """
-        from kgon.theory import fitted_bound
+        from kgon.theory.fitted import fitted_bound
 
         scores = self.scores
         bound = fitted_bound(

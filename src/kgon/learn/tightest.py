@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from kgon.learn.estimators import RuleClassifier, two_classes
 from kgon.model.gates import Gate
 from kgon.model.rule import describe_chains
-from kgon.theory import tightest_box
+from kgon.theory.game import tightest_box
 
 
 class TightestBoxClassifier(RuleClassifier):

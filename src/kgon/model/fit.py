@@ -10,7 +10,8 @@ from kgon.model.dataset import UNLABELLED, Dataset
 from kgon.model.gates import Gate, passes
 from kgon.model.rule import Rule
 from kgon.model.scores import Scores
-from kgon.theory import Guarantee, holdout_bound
+from kgon.theory.bounds import holdout_bound
+from kgon.theory.fitted import Guarantee
 
 
 class SearchResult(Protocol):

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
-from kgon.theory import holdout_bound
+from kgon.theory.bounds import holdout_bound
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,20 @@
 """Pictures of fits. Each is a Matplotlib figure that needs no screen."""
 
-from kgon.plot.clusters import plot_clusters
-from kgon.plot.figures import NEGATIVE, POSITIVE, check_format, save_figure
-from kgon.plot.fit import plot_fit
-from kgon.plot.frontier import plot_frontier
-from kgon.plot.gates import plot_gates
-from kgon.plot.points import draw_points
-from kgon.plot.regions import draw_region
-from kgon.plot.sizes import plot_sizes
+import lazy_loader
 
-__all__ = [
-    "NEGATIVE",
-    "POSITIVE",
-    "check_format",
-    "draw_points",
-    "draw_region",
-    "plot_clusters",
-    "plot_fit",
-    "plot_frontier",
-    "plot_gates",
-    "plot_sizes",
-    "save_figure",
-]
+# Names load on first use, so that a command that draws nothing pays for no Matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "clusters": ["plot_clusters"],
+        "figures": ["NEGATIVE", "POSITIVE", "check_format", "save_figure"],
+        "fit": ["plot_depths", "plot_fit"],
+        "frontier": ["plot_frontier"],
+        "gates": ["plot_gates"],
+        "points": ["draw_points"],
+        "regions": ["draw_region"],
+        "samples": ["sample_pages", "sample_panels"],
+        "sizes": ["plot_sizes"],
+        "theory": ["plot_bounds", "plot_game", "plot_shattering"],
+    },
+)

@@ -1,6 +1,6 @@
 """All the gates of a model or a workspace on each of some files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from kgon.model.hierarchy import ManualGate
 from kgon.model.manual import Boolean, Ellipsoid, Polygon, Rectangle
 from kgon.model.scales import scaled, unscaled
 from kgon.model.scores import Scores
-from kgon.plot.figures import Picture, check_format, literal, save_figure
+from kgon.plot.figures import Picture, check_format, literal
 from kgon.plot.gates import chain_panels, figure_of
 from kgon.plot.panels import Panel, Ruler, caption
 from kgon.regions import Box, Region
@@ -99,15 +99,14 @@ def _outline(shape: Rectangle | Polygon | Ellipsoid, rulers: Sequence[Ruler]) ->
     return moved(np.linspace(ring, np.roll(ring, -1, axis=0), 16, axis=1).reshape(-1, 2))
 
 
-def save_samples(pages: Mapping[str, Sequence[Panel]], path: Path) -> None:
-    """Write the panels of each file: on a page of its own in a PDF, and else in one picture."""
-    if not any(pages.values()):
+def sample_pages(files: Mapping[str, Sequence[Panel]], path: Path) -> Picture | Iterator[Picture]:
+    """The panels of each file: on a page of its own if `path` is a PDF, and else in one picture."""
+    if not any(files.values()):
         raise InputError("No gate is drawn on one or two channels, so there is nothing to plot.")
-    if check_format(path) == "pdf" or len(pages) == 1:
-        save_figure((_page(name, [panels]) for name, panels in pages.items() if panels), path)
-    else:
-        rows = [[replace(p, title=f"{name}\n{p.title}") for p in x] for name, x in pages.items()]
-        save_figure(_page("", [row for row in rows if row]), path)
+    if check_format(path) == "pdf" or len(files) == 1:
+        return (_page(name, [panels]) for name, panels in files.items() if panels)
+    rows = [[replace(p, title=f"{name}\n{p.title}") for p in x] for name, x in files.items()]
+    return _page("", [row for row in rows if row])
 
 
 def _page(title: str, rows: Sequence[Sequence[Panel]]) -> Picture:

@@ -18,6 +18,7 @@ from kgon.plot.figures import GREY, INK, NEGATIVE, POSITIVE, Picture, add_legend
 from kgon.plot.points import view_of
 from kgon.plot.regions import draw_region
 from kgon.regions import Box
+from kgon.theory.game import Game
 from kgon.theory.shattering import fitting_shape
 from kgon.theory.summary import MEANINGS, Setting
 
@@ -97,7 +98,7 @@ def _cross_out(ax: Any) -> None:
         ax.add_artist(Line2D([0, 1], heights, transform=ax.transAxes, color=_IMPOSSIBLE, lw=1))
 
 
-def plot_game(game: theory.Game, names: list[str] | None = None) -> Picture:
+def plot_game(game: Game, names: list[str] | None = None) -> Picture:
     """The first round in its first two columns, and the observed failure rate beside its bounds."""
     figure = Picture(figsize=(9.6, 4.3), layout="constrained")
     left, right = figure.subplots(1, 2)
@@ -125,7 +126,7 @@ def plot_game(game: theory.Game, names: list[str] | None = None) -> Picture:
     return figure
 
 
-def _draw_round(ax: Any, game: theory.Game) -> None:
+def _draw_round(ax: Any, game: Game) -> None:
     """The first round at an early stage, while the gap between the boxes can still be seen."""
     stage = len(game.sizes) // 10
     examples = game.examples[: game.sizes[stage]]

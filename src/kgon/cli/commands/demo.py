@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kgon.cli.app import command
-from kgon.cli.options import Outputs, SearchOptions, TimeLimit
+from kgon.cli.options import TIME_LIMIT, Outputs, SearchOptions
 from kgon.cli.pipeline import deliver
 from kgon.cli.progress import LiveProgress
 
@@ -12,7 +12,7 @@ _COLUMNS = ["worst radius", "worst texture", "worst smoothness", "worst concave 
 
 
 @command
-def demo(outputs: Outputs, time_limit: TimeLimit = None) -> None:
+def demo(outputs: Outputs, time_limit: float | None = TIME_LIMIT) -> None:
     """Fit a polygon to real data that scikit-learn ships, and draw kgon-demo.png."""
     outputs = replace(outputs, plot=outputs.plot or Path("kgon-demo.png"))
     outputs.check()
@@ -34,7 +34,7 @@ def demo(outputs: Outputs, time_limit: TimeLimit = None) -> None:
         targets=[data.target_names.tolist().index("benign")],
         remarks=["Cell nuclei, measured by W. Wolberg, W. N. Street and O. Mangasarian."],
     )
-    keywords = SearchOptions(time_limit=time_limit, holdout=0.25).keywords(spent=0)
+    keywords = SearchOptions(None, time_limit, holdout=0.25, seed=0, jobs=-1).keywords(spent=0)
     with LiveProgress() as live:
         fit = fit_dataset(Polygons(4), dataset, inside=True, progress=live, **keywords)
     deliver(ShapeReport(fit), outputs)

@@ -1,52 +1,26 @@
 """`kgon fit`."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 from kgon.cli.app import command
 from kgon.cli.options import (
+    PERMUTATIONS,
+    SCHEDULER,
+    SEARCH,
+    SHAPE,
     File,
     FloorOptions,
     Outputs,
-    Permutations,
     Reading,
-    Scheduler,
     SearchOptions,
     choice,
-    option,
 )
 from kgon.cli.pipeline import read_and_learn
 from kgon.cli.progress import LiveProgress
 from kgon.cli.shapes import ShapeOptions
 from kgon.cli.terminal import note
 from kgon.errors import InputError
-
-Dimensions = Annotated[
-    str | None,
-    option(
-        "--dimensions", "N|all|auto", "Columns of a box, ball, halfspace or polyhedron.", "Shape"
-    ),
-]
-Exact = Annotated[
-    bool | None,
-    option("--exact/--no-exact", None, "The training optimum, or a rule for new rows.", "Search"),
-]
-Inside = Annotated[
-    str, option("--inside", "CLASS", "positive, negative or either, whichever is better.", "Shape")
-]
-Objective = Annotated[
-    str,
-    option(
-        "--objective", "NAME", "errors, balanced, f1, fbeta, mcc, entropy, significance.", "Search"
-    ),
-]
-Gap = Annotated[
-    float | None,
-    option("--gap", "SHARE", "Stop when proven this close; 0 for the exact optimum.", "Search"),
-]
-Method = Annotated[
-    str, option("--method", "auto|sweep", "sweep is the paper's own slow algorithm.", "Search")
-]
 
 _INSIDES = {"positive": True, "negative": False, "either": None}
 
@@ -59,14 +33,24 @@ def fit(
     search: SearchOptions,
     floor: FloorOptions,
     outputs: Outputs,
-    dimensions: Dimensions = None,
-    exact: Exact = None,
-    inside: Inside = "either",
-    objective: Objective = "auto",
-    gap: Gap = None,
-    method: Method = "auto",
-    permutations: Permutations = 0,
-    scheduler: Scheduler = None,
+    dimensions: str | None = SHAPE(
+        "--dimensions N|all|auto", "Columns of a box, ball, halfspace or polyhedron."
+    ),
+    exact: bool | None = SEARCH(
+        "--exact/--no-exact", "The training optimum, or a rule for new rows."
+    ),
+    inside: str = SHAPE(
+        "--inside CLASS", "positive, negative or either, whichever is better.", "either"
+    ),
+    objective: str = SEARCH(
+        "--objective NAME", "errors, balanced, f1, fbeta, mcc, entropy, significance.", "auto"
+    ),
+    gap: float | None = SEARCH(
+        "--gap SHARE", "Stop when proven this close; 0 for the exact optimum."
+    ),
+    method: str = SEARCH("--method auto|sweep", "sweep is the paper's own slow algorithm.", "auto"),
+    permutations: int = PERMUTATIONS(0),
+    scheduler: str | None = SCHEDULER,
 ) -> None:
     """Find the provably best shape around one class of rows, or a short rule."""
     from kgon.cli.reports.classes import ClassesReport

@@ -1,23 +1,23 @@
 """`kgon frontier`."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from kgon.cli.app import command
-from kgon.cli.options import File, FloorOptions, Outputs, Reading, Scheduler, SearchOptions, option
+from kgon.cli.options import (
+    OUTPUT,
+    SCHEDULER,
+    SEARCH,
+    SHAPE,
+    File,
+    FloorOptions,
+    Outputs,
+    Reading,
+    SearchOptions,
+)
 from kgon.cli.pipeline import read_and_learn
 from kgon.cli.progress import LiveProgress
 from kgon.cli.shapes import ShapeOptions
 from kgon.errors import InputError
-
-Dimensions = Annotated[
-    int | None, option("--dimensions", "N", "Columns of a box, ball or halfspace.", "Shape")
-]
-Gap = Annotated[
-    float | None, option("--gap", "YIELD", "Stop when proven this close; 0 for exact.", "Search")
-]
-Point = Annotated[
-    int | None, option("--point", "N", "The shape to print and save, by its number.", "Output")
-]
 
 
 @command
@@ -28,10 +28,10 @@ def frontier(
     search: SearchOptions,
     floor: FloorOptions,
     outputs: Outputs,
-    dimensions: Dimensions = None,
-    gap: Gap = None,
-    point: Point = None,
-    scheduler: Scheduler = None,
+    dimensions: int | None = SHAPE("--dimensions N", "Columns of a box, ball or halfspace."),
+    gap: float | None = SEARCH("--gap YIELD", "Stop when proven this close; 0 for exact."),
+    point: int | None = OUTPUT("--point N", "The shape to print and save, by its number."),
+    scheduler: str | None = SCHEDULER,
 ) -> None:
     """Trace every best trade-off between purity and yield, and prove what is out of reach."""
     from kgon.cli.reports.frontier import FrontierReport

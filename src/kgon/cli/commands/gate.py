@@ -1,22 +1,11 @@
 """`kgon gate`."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from kgon.cli.app import command
-from kgon.cli.options import Files, FloorOptions, Outputs, Reading, SearchOptions, choice, option
+from kgon.cli.options import SEARCH, Files, FloorOptions, Outputs, Reading, SearchOptions, choice
 from kgon.cli.pipeline import read_and_learn
 from kgon.cli.progress import LiveProgress
-
-MaxGates = Annotated[int, option("--max-gates", "N", "The most gates in a chain.", "Search")]
-Exact = Annotated[
-    bool, option("--exact", None, "Make each gate optimal on the training rows.", "Search")
-]
-Shape = Annotated[
-    str, option("--shape", "polygon|box", "A polygon is a box too where no slant pays.", "Search")
-]
-Importance = Annotated[
-    bool, option("--importance", None, "Show what each marker's loss would cost.", "Search")
-]
 
 
 @command
@@ -26,10 +15,12 @@ def gate(
     search: SearchOptions,
     floor: FloorOptions,
     outputs: Outputs,
-    max_gates: MaxGates = 3,
-    shape: Shape = "polygon",
-    exact: Exact = False,
-    importance: Importance = False,
+    max_gates: int = SEARCH("--max-gates N", "The most gates in a chain.", 3),
+    shape: str = SEARCH(
+        "--shape polygon|box", "A polygon is a box too where no slant pays.", "polygon"
+    ),
+    exact: bool = SEARCH("--exact", "Make each gate optimal on the training rows.", False),
+    importance: bool = SEARCH("--importance", "Show what each marker's loss would cost.", False),
 ) -> None:
     """Find a short chain of two-column gates that selects a population, as a sorter needs.
 

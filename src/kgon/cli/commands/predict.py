@@ -2,23 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
 from kgon.cli.app import command
-from kgon.cli.options import File, FileOptions, Matrix, ModelFile, option
+from kgon.cli.options import DATA, MATRIX, OUTPUT, File, FileOptions, ModelFile
 from kgon.cli.progress import LiveProgress
 from kgon.cli.terminal import note
 from kgon.errors import InputError
-
-Output = Annotated[
-    Path | None,
-    option(
-        "--output", "FILE", "A .csv, .tsv, .gz, .parquet, .fcs or .h5ad. Default: print.", "Output"
-    ),
-]
-Workspace = Annotated[
-    Path | None, option("--workspace", "FILE", "Compensate as this workspace does the file.")
-]
 
 
 @command
@@ -26,9 +15,13 @@ def predict(
     model: ModelFile,
     file: File,
     reading: FileOptions,
-    matrix: Matrix = None,
-    workspace: Workspace = None,
-    output: Output = None,
+    matrix: str | None = MATRIX,
+    workspace: Path | None = DATA(
+        "--workspace FILE", "Compensate as this workspace does the file."
+    ),
+    output: Path | None = OUTPUT(
+        "--output FILE", "A .csv, .tsv, .gz, .parquet, .fcs or .h5ad. Default: print."
+    ),
 ) -> None:
     """Copy a file, and add a saved model's label to every row; or save the gated events as FCS."""
     from kgon.atomic import check_outputs
@@ -51,9 +44,7 @@ def predict(
 
         with LiveProgress(f"Reading {file.name}"):
             notes = write_gated(rule, read_fcs(file, reading.sheet), output, matrix)
-        for sentence in notes:
-            note(sentence)
-        return
+        return note(*notes)
     with LiveProgress(f"Reading {file.name}") as live:
         predictions = Predictions(rule, file, matrix=matrix, **vars(reading))
         if output:
@@ -62,8 +53,7 @@ def predict(
     if not output:
         sys.stdout.buffer.writelines(predictions.text())
         sys.stdout.buffer.flush()
-    for sentence in predictions.notes:
-        note(sentence)
+    note(*predictions.notes)
     counts = [f"{rows:,} {label}" for label, rows in predictions.counts.items()]
     if predictions.incomplete:
         counts.append(f"{predictions.incomplete:,} left empty for a missing value")

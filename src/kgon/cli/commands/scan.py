@@ -2,27 +2,29 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from kgon.cli.app import command
 from kgon.cli.options import (
+    DATA,
+    JOBS,
+    OUTPUT,
+    PERMUTATIONS,
+    SCHEDULER,
+    SEARCH,
+    SHAPE,
     Display,
     File,
-    Permutations,
     PointReading,
-    Scheduler,
     choice,
-    option,
 )
 from kgon.cli.process import INTERRUPTED
 from kgon.cli.progress import LiveProgress
 from kgon.cli.shapes import ShapeOptions
-from kgon.cli.terminal import note, say_json
+from kgon.cli.terminal import note
 from kgon.errors import InputError
 
-Text = str | None
 _UNITS = {"auto": None, "degrees": True, "plane": False}
 
 
@@ -30,49 +32,37 @@ _UNITS = {"auto": None, "degrees": True, "plane": False}
 class CountOptions:
     """Where the counts are."""
 
-    cases: Annotated[str, option("--cases", "COLUMN", "Counts of cases, or each person's label.")]
-    population: Annotated[Text, option("--population", "COLUMN", "People at risk: Poisson.")] = None
-    controls: Annotated[Text, option("--controls", "COLUMN", "Counts of controls: Bernoulli.")] = (
-        None
+    cases: str = DATA("--cases COLUMN", "Counts of cases, or each person's label.", ...)
+    population: str | None = DATA("--population COLUMN", "People at risk: Poisson.")
+    controls: str | None = DATA("--controls COLUMN", "Counts of controls: Bernoulli.")
+    positive: list[str] | None = DATA("--positive VALUE", "The label of a case; may be repeated.")
+    units: str = DATA(
+        "--units degrees|plane", "Default: degrees for longitude and latitude.", "auto"
     )
-    positive: Annotated[
-        list[str] | None, option("--positive", "VALUE", "The label of a case; may be repeated.")
-    ] = None
-    units: Annotated[
-        str, option("--units", "degrees|plane", "Default: degrees for longitude and latitude.")
-    ] = "auto"
 
 
 @dataclass(frozen=True)
 class ClusterShapes(ShapeOptions):
-    shape: Annotated[str, option("--shape", "NAME", "As for fit. Default: ball.", "Shape")] = "ball"
+    shape: str = SHAPE("--shape NAME", "As for fit. Default: ball.", "ball")
 
 
 @dataclass(frozen=True)
 class ScanOutputs(Display):
-    geojson: Annotated[
-        Path | None, option("--geojson", "FILE", "Save the clusters as GeoJSON.", "Output")
-    ] = None
+    geojson: Path | None = OUTPUT("--geojson FILE", "Save the clusters as GeoJSON.")
 
 
 @dataclass(frozen=True)
 class ScanOptions:
     """Under the names that `kgon.scan` takes them by."""
 
-    max_share: Annotated[
-        float, option("--max-share", "SHARE", "The most population in a cluster.", "Search")
-    ] = 1.0
-    clusters: Annotated[int, option("--clusters", "N", "How many to seek.", "Search")] = 1
-    permutations: Permutations = 999
-    seed: Annotated[int, option("--seed", "N", "Seed of the shuffles.", "Search")] = 0
-    gap: Annotated[
-        float | None, option("--gap", "SHARE", "Stop when proven this close.", "Search")
-    ] = None
-    time_limit: Annotated[
-        float, option("--time-limit", "SECONDS", "For the search and the shuffles.", "Search")
-    ] = 30
-    n_jobs: Annotated[int, option("--jobs", "N", "Threads; -1 is all cores.", "Search")] = -1
-    scheduler: Scheduler = None
+    max_share: float = SEARCH("--max-share SHARE", "The most population in a cluster.", 1.0)
+    clusters: int = SEARCH("--clusters N", "How many to seek.", 1)
+    permutations: int = PERMUTATIONS(999)
+    seed: int = SEARCH("--seed N", "Seed of the shuffles.", 0)
+    gap: float | None = SEARCH("--gap SHARE", "Stop when proven this close.")
+    time_limit: float = SEARCH("--time-limit SECONDS", "For the search and the shuffles.", 30)
+    n_jobs: int = JOBS
+    scheduler: str | None = SCHEDULER
 
 
 @command
@@ -111,15 +101,10 @@ def scan(
             **vars(search),
         )
     report = ScanReport(table, family, found)
-    if outputs.json:
-        say_json(report.as_json())
-    else:
-        report.say()
+    outputs.show(report)
     if found.stopped == "interrupt":
         raise typer.Exit(INTERRUPTED)
     if outputs.geojson:
         write_text(outputs.geojson, report.geojson() + "\n")
         note(f"Saved the clusters to {outputs.geojson}.")
-    if outputs.plot:
-        outputs.draw(report.picture())
-        note(f"Drew {outputs.plot}.")
+    outputs.draw(report.picture)

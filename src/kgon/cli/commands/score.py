@@ -1,65 +1,57 @@
 """`kgon score`."""
 
-from dataclasses import asdict
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kgon.cli.app import command
-from kgon.cli.options import Display, FileOptions, Files, Matrix, TruthOptions, option, with_labels
+from kgon.cli.options import MATRIX, OUTPUT, Display, FileOptions, Files, LabelOptions
 from kgon.cli.progress import LiveProgress
-from kgon.cli.terminal import note, say_json
 from kgon.errors import InputError
 
 Gates = Annotated[
     Path, typer.Argument(metavar="GATES", help="A model, a FlowJo workspace or a Gating-ML file.")
 ]
-Beta = Annotated[float, option("--beta", "B", "In F-beta, how much more yield counts.", "Output")]
+
+
+@dataclass(frozen=True)
+class ScoreReading(LabelOptions, FileOptions):
+    """How to read the files, whose columns and scales the gates decide."""
 
 
 @command
 def score(
     source: Gates,
     files: Files,
-    reading: FileOptions,
-    truth: TruthOptions,
+    reading: ScoreReading,
     display: Display,
-    matrix: Matrix = None,
-    beta: Beta = 1.0,
+    matrix: str | None = MATRIX,
+    beta: float = OUTPUT("--beta B", "In F-beta, how much more yield counts.", 1.0),
 ) -> None:
     """Count the populations of a model or a workspace in each file; with labels, score them."""
     from kgon.cli.reports.score import ScoreReport
     from kgon.io.cytometry import is_workspace, read_workspace
     from kgon.io.gated import apply_gates
-    from kgon.io.options import ReadOptions
     from kgon.io.pool import file_names
     from kgon.learn.objectives import check_objective
     from kgon.model.rule import Rule
 
     check_objective("fbeta", beta)
-    display.check(source, *files, *truth.labels or (), truth.workspace)
-    if truth.positive and not (truth.label or truth.labels or truth.workspace):
+    display.check(source, *files, *reading.labels or (), reading.workspace)
+    if reading.positive and not (reading.label or reading.labels or reading.workspace):
         raise InputError("--positive needs labels, from --label, --labels or --workspace.")
     gates = read_workspace(source) if is_workspace(source) else Rule.load(source)
     if matrix and not isinstance(gates, Rule):
         raise InputError("--matrix goes with a model, as a workspace has its own.")
-    labels = read_workspace(truth.workspace) if truth.workspace else None
-    given = asdict(reading) | asdict(truth)
-    options = ReadOptions(**{name: value for name, value in given.items() if value is not None})
+    labels = read_workspace(reading.workspace) if reading.workspace else None
     report, titles = ScoreReport(beta, draws=bool(display.plot)), file_names(files)
     with LiveProgress() as live:
-        for number, (path, own) in enumerate(with_labels(files, truth.labels, options)):
+        for number, (path, own) in enumerate(reading.each(files)):
             live.reading(len(files), number, path)
             report.add(titles[number], apply_gates(gates, path, own, labels, matrix))
     report.check()
-    if display.json:
-        say_json(report.as_json())
-    else:
-        report.say()
-    if display.plot:
-        from kgon.plot.samples import save_samples
-
-        with LiveProgress("Drawing"):
-            save_samples(report.pages, display.plot)
-        note(f"Drew {display.plot}.")
+    display.show(report)
+    display.draw(partial(report.pictures, display.plot))

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kgon import plot, theory
 from kgon.cli.app import command
-from kgon.cli.options import Display, PointReading, option
+from kgon.cli.options import DATA, SHAPE, THEORY, Display, PointReading
 from kgon.cli.progress import LiveProgress
 from kgon.cli.shapes import ShapeOptions
 from kgon.cli.terminal import note, say, say_json, say_table
@@ -17,19 +18,13 @@ if TYPE_CHECKING:
     from kgon.arrays import Floats
     from kgon.families import Family
     from kgon.model.dataset import Dataset
-    from kgon.theory import VCDimension
+    from kgon.theory.capacity import VCDimension
 
 _MOST_SHOWN = 24  # points
 
-Delta = Annotated[float, option("--delta", "D", "The chance that a bound may fail.", "Theory")]
-Examples = Annotated[int | None, option("--examples", "N", "The number of examples.", "Theory")]
-Dimension = Annotated[
-    int | None,
-    option("--dimension", "D", "Columns of the shape. Default: 2; 3 for a polyhedron.", "Shape"),
-]
-EitherSide = Annotated[
-    bool, option("--either-side", None, "The outside may be the positive class too.", "Shape")
-]
+DELTA = THEORY("--delta D", "The chance that a bound may fail.", 0.05)
+DIMENSION = SHAPE("--dimension D", "Columns of the shape. Default: 2; 3 for a polyhedron.")
+EITHER_SIDE = SHAPE("--either-side", "The outside may be the positive class too.", False)
 Rows = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table of your own points.")]
 
 
@@ -37,25 +32,16 @@ Rows = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table of 
 def bound(
     shape: ShapeOptions,
     display: Display,
-    dimension: Dimension = None,
-    either_side: EitherSide = False,
-    epsilon: Annotated[
-        float | None, option("--epsilon", "E", "The error to reach. Default: 0.1.", "Theory")
-    ] = None,
-    examples: Examples = None,
-    errors: Annotated[
-        int | None, option("--errors", "N", "The errors on those examples. Default: 0.", "Theory")
-    ] = None,
-    delta: Delta = 0.05,
-    columns: Annotated[
-        int | None, option("--columns", "N", "The number of columns to choose from.", "Theory")
-    ] = None,
-    sizes: Annotated[
-        int, option("--sizes", "N", "The number of sizes to choose from.", "Theory")
-    ] = 1,
+    dimension: int | None = DIMENSION,
+    either_side: bool = EITHER_SIDE,
+    epsilon: float | None = THEORY("--epsilon E", "The error to reach. Default: 0.1."),
+    examples: int | None = THEORY("--examples N", "The number of examples."),
+    errors: int | None = THEORY("--errors N", "The errors on those examples. Default: 0."),
+    delta: float = DELTA,
+    columns: int | None = THEORY("--columns N", "The number of columns to choose from."),
+    sizes: int = THEORY("--sizes N", "The number of sizes to choose from.", 1),
 ) -> None:
     """Say how many examples reach an error, or what error some examples promise."""
-    from kgon import theory
     from kgon.theory.fitted import confidence, count_choices
     from kgon.theory.summary import Setting
 
@@ -77,10 +63,7 @@ def bound(
         result["error_bounds"] = found = setting.error_bounds(errors, examples)
         result["vacuous"] = [name for name, value in found.items() if value >= 0.5]
         result["log_growth"] = theory.log_growth(family, examples, dimension)
-    if display.plot:
-        from kgon.plot.theory import plot_bounds
-
-        display.draw(plot_bounds(setting, errors / examples if examples else 0))
+    display.draw(lambda: plot.plot_bounds(setting, errors / examples if examples else 0))
     if display.json:
         return say_json(result)
 
@@ -101,18 +84,12 @@ def shatter(
     reading: PointReading,
     display: Display,
     file: Rows = None,
-    dimension: Dimension = None,
-    either_side: EitherSide = False,
-    points: Annotated[
-        int | None,
-        option("--points", "N", "Try N well-placed points. Default: the VC dimension."),
-    ] = None,
-    at: Annotated[
-        list[str] | None, option("--at", "X,Y", "One of your own points; repeat it.")
-    ] = None,
+    dimension: int | None = DIMENSION,
+    either_side: bool = EITHER_SIDE,
+    points: int | None = DATA("--points N", "Try N well-placed points. Default: the VC dimension."),
+    at: list[str] | None = DATA("--at X,Y", "One of your own points; repeat it."),
 ) -> None:
     """Decide whether a family fits every labelling of some points; --plot draws them all."""
-    from kgon import theory
     from kgon.theory.summary import shattering_summary
 
     display.check(file)
@@ -128,11 +105,10 @@ def shatter(
         table = theory.example_points(family, points, _dimension(family, dimension))
     vc = theory.vc_dimension(family, table.shape[1], either_side=either_side)
     result = _about(family, table.shape[1], vc) | shattering_summary(family, table, either_side)
-    if display.plot:
-        from kgon.plot.theory import plot_shattering
-
-        with LiveProgress("Drawing every labelling") as live:
-            display.draw(plot_shattering(family, table, either_side=either_side, progress=live))
+    live = LiveProgress("Drawing every labelling")
+    display.draw(
+        lambda: plot.plot_shattering(family, table, either_side=either_side, progress=live), live
+    )
     if display.json:
         return say_json(result | {"points": table.tolist()})
     _introduce(family, table.shape[1], vc, either_side)
@@ -144,26 +120,19 @@ def game(
     reading: PointReading,
     display: Display,
     file: Rows = None,
-    distribution: Annotated[
-        str | None,
-        option("--distribution", "NAME", "uniform (the default), clustered or atoms."),
-    ] = None,
-    dimension: Annotated[
-        int | None, option("--dimension", "D", "Its number of columns. Default: 2.")
-    ] = None,
-    epsilon: Annotated[
-        float, option("--epsilon", "E", "A round fails with an error above this.", "Theory")
-    ] = 0.1,
-    delta: Delta = 0.05,
-    examples: Annotated[
-        int | None,
-        option("--examples", "N", "Examples in a round. Default: enough, by the bound.", "Theory"),
-    ] = None,
-    rounds: Annotated[int, option("--rounds", "N", "The number of rounds.", "Theory")] = 10_000,
-    seed: Annotated[int, option("--seed", "N", "Seed of everything random.", "Theory")] = 0,
+    distribution: str | None = DATA(
+        "--distribution NAME", "uniform (the default), clustered or atoms."
+    ),
+    dimension: int | None = DATA("--dimension D", "Its number of columns. Default: 2."),
+    epsilon: float = THEORY("--epsilon E", "A round fails with an error above this.", 0.1),
+    delta: float = DELTA,
+    examples: int | None = THEORY(
+        "--examples N", "Examples in a round. Default: enough, by the bound."
+    ),
+    rounds: int = THEORY("--rounds N", "The number of rounds.", 10_000),
+    seed: int = THEORY("--seed N", "Seed of everything random.", 0),
 ) -> None:
     """Play the rectangle game: learn a hidden box many times, and count the failures."""
-    from kgon import theory
     from kgon.theory.fitted import percent
 
     display.check(file)
@@ -187,10 +156,7 @@ def game(
         "sharp_bound": played.failure_bounds(sharp=True),
         "bound": played.failure_bounds(),
     }
-    if display.plot:
-        from kgon.plot.theory import plot_game
-
-        display.draw(plot_game(played, names))
+    display.draw(lambda: plot.plot_game(played, names))
     if display.json:
         settings = {"distribution": source, "epsilon": epsilon, "delta": delta, "rounds": rounds}
         last = {name: values[-1] for name, values in curve.items()}
@@ -226,8 +192,7 @@ def _read(file: Path | None, reading: PointReading) -> "Dataset | None":
             f"The header of {dataset.name} looks like a point; put a row of names above it, or "
             "give --columns if these are the names."
         )
-    for sentence in dataset.notes:
-        note(sentence)
+    note(*dataset.notes)
     return dataset
 
 
@@ -277,8 +242,6 @@ def _say_bounds(texts: dict[str, str]) -> None:
 
 
 def _say_growth(family: "Family", dimension: int, n: int) -> None:
-    from kgon import theory
-
     say(f"\nLabellings of {n:,} points, with the inside positive:", bold=True)
     logs = {"all": n * math.log(2)}
     if (most := theory.vc_dimension(family, dimension).upper) < math.inf:

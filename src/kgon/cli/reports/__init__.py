@@ -12,7 +12,6 @@ from kgon.text import name_list
 
 if TYPE_CHECKING:
     from kgon.learn.results import Chance
-    from kgon.plot.figures import Picture
 
 _MOST_VERTICES, _MOST_GROUPS = 64, 100
 STOPS = {"time_limit": "Stopped at the time limit", "interrupt": "Interrupted"}
@@ -46,7 +45,7 @@ class Report(ABC, Generic[Result]):
         """Print the fit for people."""
 
     @abstractmethod
-    def picture(self) -> "Picture": ...
+    def picture(self) -> Any: ...
 
     def say_source(self, rows: str, columns_used: int) -> None:
         """Print what was read."""

@@ -1,15 +1,13 @@
 """The report of `kgon fit` on three or more classes."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from kgon import plot
 from kgon.cli.reports import STOPS, Report, counts_and_f_beta, whole
 from kgon.cli.terminal import say, say_table
 from kgon.learn.results import ShapeFit
 from kgon.model.scores import Scores
-
-if TYPE_CHECKING:
-    from kgon.plot.figures import Picture
 
 
 class ClassesReport(Report[ShapeFit]):
@@ -79,9 +77,7 @@ class ClassesReport(Report[ShapeFit]):
         stop = f"{STOPS[fit.stopped]}. " if fit.stopped else ""
         say(f"{stop}The shapes aim at new rows, not at the training optimum.", bold=True)
 
-    def picture(self) -> "Picture":
-        from kgon.plot.fit import plot_depths
-
+    def picture(self) -> Any:
         data = self.data
         shapes = {
             name: (
@@ -91,7 +87,7 @@ class ClassesReport(Report[ShapeFit]):
             )
             for name, each in self.fit.results.items()
         }
-        return plot_depths(shapes)
+        return plot.plot_depths(shapes)
 
 
 def _totals(scores: dict[str, Scores]) -> dict[str, Any]:

@@ -2,18 +2,16 @@
 
 import math
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from kgon import plot
 from kgon.cli.reports import STOPS, Report, rate_cells, rates_and_intervals, whole
 from kgon.cli.terminal import say, say_table
 from kgon.learn.curve import FrontierFit, FrontierShape
 from kgon.model.fit import Fit
 from kgon.model.scores import Scores
-
-if TYPE_CHECKING:
-    from kgon.plot.figures import Picture
 
 _MOST_LINES = 24
 _PURITIES = (1, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7, 0.5)
@@ -102,10 +100,8 @@ class FrontierReport(Report[FrontierFit]):
         if count > _MOST_LINES:
             say(f"  --json has all {count:,}.")
 
-    def picture(self) -> "Picture":
-        from kgon.plot import plot_frontier
-
-        return plot_frontier(
+    def picture(self) -> Any:
+        return plot.plot_frontier(
             self.shapes,
             self.curve.precision_bound,
             held_out=self.held,

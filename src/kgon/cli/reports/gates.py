@@ -1,10 +1,11 @@
 """The report of `kgon gate`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from kgon import plot
 from kgon.cli.reports import STOPS, Report, rates, rates_and_intervals
 from kgon.cli.terminal import say, say_table
 from kgon.learn.gating.results import Chain, Validated
@@ -12,9 +13,6 @@ from kgon.model.dataset import Dataset
 from kgon.model.gates import Population
 from kgon.model.scores import Scores
 from kgon.text import counted, name_list
-
-if TYPE_CHECKING:
-    from kgon.plot.figures import Picture
 
 _FEW_ROWS = 12
 
@@ -194,16 +192,14 @@ class GateReport(Report[Chain]):
                 say()
                 say_table(table)
 
-    def picture(self) -> "Picture":
-        from kgon.plot import plot_gates
-
+    def picture(self) -> Any:
         def rows(data: Dataset) -> tuple[Any, Any, Any]:
             return data.points, np.array([*data.classes, None], object)[data.codes], data.weights
 
         (points, labels, weights), test = rows(self.data), self.fit.test
         options: dict[str, Any] = {"names": self.data.names, "transforms": self.data.transforms}
         options |= {"weights": weights, "held_out": test and rows(test)}
-        return plot_gates(self.fit.results, points, labels, **options)
+        return plot.plot_gates(self.fit.results, points, labels, **options)
 
 
 def _cells(scores: Scores, beta: float) -> list[str]:

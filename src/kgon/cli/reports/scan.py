@@ -1,19 +1,17 @@
 """The report of `kgon scan`."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from kgon import plot
 from kgon.cli.reports import STOPS, chance_json, chance_text
 from kgon.cli.terminal import say
 from kgon.families import Family
 from kgon.io.counts import CountTable
 from kgon.learn.scanning.clusters import Cluster, Scan
 from kgon.learn.scanning.globe import unwrapped
-
-if TYPE_CHECKING:
-    from kgon.plot.figures import Picture
 
 
 class ScanReport:
@@ -90,9 +88,7 @@ class ScanReport:
         ]
         return clusters_to_geojson(clusters, self.data.names, self.points)
 
-    def picture(self) -> "Picture":
-        from kgon.plot import plot_clusters
-
+    def picture(self) -> Any:
         table, regions = self.table, {}
         for number, cluster in enumerate(self.found.clusters, 1):
             caption = f"{number}: {cluster.observed:,} cases, {_figure(cluster.expected)} expected"
@@ -102,7 +98,7 @@ class ScanReport:
         people = (
             np.ones(len(self.points)) if table.controls is None else table.cases + table.controls
         )
-        return plot_clusters(
+        return plot.plot_clusters(
             regions,
             self.points,
             table.cases,

@@ -1,8 +1,10 @@
 """The report of `kgon score`."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from kgon import plot
 from kgon.cli.reports import rate_cells, rate_headings, rates_and_intervals
 from kgon.cli.terminal import say, say_table
 from kgon.errors import InputError
@@ -39,9 +41,7 @@ class ScoreReport:
         self.notes += [(title, note) for note in gated.notes]
         self.labelled.update(gated.truths)
         if self.draws:
-            from kgon.plot.samples import sample_panels
-
-            self.pages[title] = sample_panels(gated, self.beta)
+            self.pages[title] = plot.sample_panels(gated, self.beta)
 
     def check(self) -> None:
         """Labels that were given must be of some use."""
@@ -73,6 +73,9 @@ class ScoreReport:
             "percent_of_parent": count.percent,
             "flowjo_count": count.recorded,
         } | (rates_and_intervals(scores, self.beta) if scores else {})
+
+    def pictures(self, path: Path) -> Any:
+        return plot.sample_pages(self.pages, path)
 
     def say(self) -> None:
         for sentence in said_once(self.notes):

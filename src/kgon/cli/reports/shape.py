@@ -3,10 +3,11 @@
 import math
 from dataclasses import asdict
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from kgon import plot
 from kgon.cli.reports import STOPS, Report, chance_json, chance_text, counts_and_f_beta, whole
 from kgon.cli.terminal import say, say_table
 from kgon.learn.results import ShapeFit
@@ -14,9 +15,6 @@ from kgon.learn.strata import DELTA
 from kgon.model.fit import Fit
 from kgon.model.scores import Scores
 from kgon.theory.fitted import confidence, percent
-
-if TYPE_CHECKING:
-    from kgon.plot.figures import Picture
 
 _RUNNERS_UP = 3
 
@@ -213,14 +211,12 @@ class ShapeReport(Report[ShapeFit]):
             say(f"Runners-up, by the best shape that was found on the {rows}:")
             say_table(table)
 
-    def picture(self) -> "Picture":
+    def picture(self) -> Any:
         """The shape among the training rows, and beside it the validation curve if there is one."""
-        from kgon.plot import plot_fit, plot_sizes
-
         data, scores, is_gain = self.data, self.scores, self.objective.maximised
         errors = "errors" if self.is_sample else "training errors"
         claim = "sample shown" if self.is_sample else "not proven optimal"
-        figure = plot_fit(
+        figure = plot.plot_fit(
             self.gate.region,
             data.points[:, self.result.columns],
             data.codes == data.classes.index(self.label),
@@ -234,7 +230,7 @@ class ShapeReport(Report[ShapeFit]):
         if curve := self.result.validation:
             rates = np.array([curve.training, curve.validation])
             training, validation = self.flawless - rates if is_gain else rates
-            plot_sizes(
+            plot.plot_sizes(
                 curve.sizes,
                 training,
                 validation,
