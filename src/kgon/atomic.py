@@ -58,23 +58,23 @@ def replacing(path: StrPath) -> Iterator[Path]:
     stream = _is_stream(Path(path))
     target = Path(path if stream else os.path.realpath(path))  # a link keeps pointing to the file
     with _scratch_folder(Path(tempfile.gettempdir()) if stream else target.parent) as scratch:
-        draft = Path(scratch, Path(path).name)
-        yield draft
-        with draft.open("rb+") as written:
+        temporary = Path(scratch, Path(path).name)
+        yield temporary
+        with temporary.open("rb+") as written:
             if stream:
                 with target.open("ab") as sink:
                     shutil.copyfileobj(written, sink)
                 return
             os.fsync(written.fileno())
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
 
 
 def write_text(path: StrPath, text: str) -> None:
     """Write `text` as UTF-8, all at once."""
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode())
 
 
 @contextmanager

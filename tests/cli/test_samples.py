@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kgon.io import load_model, pool, read_fcs
+from kgon.io import load_many, load_model, read_fcs
 from tests import workspaces
 from tests.commands import kgon
 from tests.fcs_files import write_fcs
@@ -102,7 +102,7 @@ def test_a_keyword_groups_files_by_donor(capsys, tmp_path):
 
 
 def test_thinned_files_are_counted_in_full(capsys, tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "MOST_ROWS", 600)
+    monkeypatch.setattr(load_many, "MOST_ROWS", 600)
     files = [write_donor(tmp_path, seed) for seed in range(3)]
     options = ["--json", "--output", tmp_path / "m.json", "--holdout", "0.3"]
     result = gate(capsys, *files, options=options).json

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kgon.io import load_model, read_fcs, read_workspace
-from kgon.io.gated import apply_gates
+from kgon.io.apply_gates import apply_gates
 from kgon.io.options import ReadOptions
 from kgon.plot.samples import sample_panels
 from tests import workspaces as w

@@ -7,7 +7,7 @@ from kgon import GatingClassifier
 from kgon.io import read_fcs
 from kgon.model.scores import Scores
 from kgon.plot import plot_gates
-from kgon.plot.panels import Panel, Ruler
+from kgon.plot.panels import Panel, PanelAxis
 from tests.fcs_files import stained
 
 
@@ -32,6 +32,8 @@ def test_axes_are_in_the_instruments_units_and_held_out_panels_have_their_own_fi
 
 def test_thinning_keeps_every_event_of_a_rare_target():
     points, target = np.random.default_rng(0).random((200_000, 2)), np.arange(200_000) < 7
-    panel = Panel.of("", [Ruler("", None, np.array([0, 1]))] * 2, points, target, np.ones(200_000))
+    panel = Panel.of(
+        "", [PanelAxis("", None, np.array([0, 1]))] * 2, points, target, np.ones(200_000)
+    )
     assert (panel.targets == points[:7]).all()
     assert len(panel.dots) < 25_000

@@ -29,7 +29,7 @@ def read_and_learn(
 ) -> None:
     """Bad output paths are refused before the work, and not after it."""
     from kgon.geometry.decimals import SpanError, spans_too_far
-    from kgon.io.pool import load_files
+    from kgon.io.load_many import load_files
 
     outputs.check(*files, *reading.labels or (), reading.workspace)
     with LiveProgress(f"Reading {files[0].name}") as live:

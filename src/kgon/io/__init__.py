@@ -6,12 +6,13 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
-        "cytometry": ["read_fcs", "read_workspace"],
         "export.flowjo": ["to_workspace"],
         "export.gatingml": ["to_gatingml"],
         "export.geojson": ["to_geojson"],
         "export.sql": ["to_sql"],
         "export.vertices": ["to_vertices"],
+        "fcs.sample": ["read_fcs"],
         "models": ["Model", "Transforms", "load_model", "save_model", "to_model"],
+        "workspaces.workspace": ["read_workspace"],
     },
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgon.arrays import Integers
 from kgon.errors import InputError
-from kgon.io.tables.cells import is_number_like
+from kgon.io.tables.numbers import is_number_like
 from kgon.io.tables.table import Table
 from kgon.model.dataset import UNLABELLED
 from kgon.text import name_list, normalized

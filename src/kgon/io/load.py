@@ -9,13 +9,14 @@ import numpy as np
 
 from kgon.arrays import Floats, Integers, Mask
 from kgon.errors import InputError
-from kgon.io.cytometry import Workspace, is_fcs, read_workspace
-from kgon.io.events import dataset_of, read_sample
+from kgon.io.fcs.segments import is_fcs
 from kgon.io.labels import Classes, read_labels
+from kgon.io.load_fcs import dataset_of, read_sample
 from kgon.io.options import ReadOptions
-from kgon.io.tables.candidates import Candidates
-from kgon.io.tables.large import LargeTable
+from kgon.io.tables.column_choice import ColumnChoice
+from kgon.io.tables.on_disk import TableOnDisk
 from kgon.io.tables.table import Table
+from kgon.io.workspaces.workspace import Workspace, read_workspace
 from kgon.model.dataset import UNLABELLED, Dataset
 from kgon.model.scales import Arcsinh
 from kgon.model.transforms import Transforms
@@ -122,7 +123,7 @@ def _from_table(path: Path, options: ReadOptions) -> Dataset:
     table, own_label = open_table(path, options), None if options.labels else options.label
     label = None if own_label is None else table.find(own_label)
     group = None if options.group is None else table.find(options.group)
-    offered = partial(Candidates, table, label, options.columns, options.exclude, group)
+    offered = partial(ColumnChoice, table, label, options.columns, options.exclude, group)
     candidates = offered(categories=options.categories and not options.pooled)
     most = options.sample or min(MOST_ROWS, MOST_CELLS // (len(candidates.columns) or 1))
     if table.rows <= most:
@@ -136,7 +137,7 @@ def _from_table(path: Path, options: ReadOptions) -> Dataset:
     return _sampled(candidates, label, options.sample or min(most, SAMPLE_ROWS), options)
 
 
-def _loaded(candidates: Candidates, options: ReadOptions) -> Dataset:
+def _loaded(candidates: ColumnChoice, options: ReadOptions) -> Dataset:
     table = candidates.table
     labels, is_data = candidates.read(table.rows)
     if options.labels is not None:
@@ -150,10 +151,10 @@ def _loaded(candidates: Candidates, options: ReadOptions) -> Dataset:
     return options.grouped(dataset, row_texts(table, options.group, is_data))
 
 
-def _sampled(candidates: Candidates, label: int, size: int, options: ReadOptions) -> Dataset:
+def _sampled(candidates: ColumnChoice, label: int, size: int, options: ReadOptions) -> Dataset:
     head, _ = candidates.read(min(MOST_CELLS // len(candidates.columns), _HEAD_ROWS))
     candidates.choose(np.ones(len(head), dtype=np.bool_), whole=False, ordered=options.ordered)
-    large = LargeTable(
+    large = TableOnDisk(
         candidates.table, label, candidates.columns, options.classify, options.keep_unlabelled
     )
     favoured = next(iter(large.classes.targets), None) if options.binary else None
@@ -169,7 +170,7 @@ def _sampled(candidates: Candidates, label: int, size: int, options: ReadOptions
 
 
 def _scaled(
-    candidates: Candidates,
+    candidates: ColumnChoice,
     columns: list[Floats],
     classes: Classes,
     codes: Integers,

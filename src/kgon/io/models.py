@@ -17,7 +17,7 @@ def to_model(
 ) -> Rule:
     """The rule of a fitted `ShapeClassifier` or `GatingClassifier`.
 
-    If it was fitted on the points of `Sample.prepare`, pass the `transforms` that came with them:
+    If it was fitted on the points of `FcsSample.prepare`, pass the `transforms` that it gave:
     they name the columns, and the model then takes FCS files as they are. `other` is the label of
     the rows that no population takes; by default it is the estimator's own.
     """

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.model.columns import as_numbers
+from kgon.model.frames import as_numbers
 from kgon.model.levels import Level, as_texts, common_levels
 
 Columns = list[str | Level]

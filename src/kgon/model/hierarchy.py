@@ -12,7 +12,7 @@ from kgon.errors import InputError
 from kgon.model.channels import Channel, Spillover
 from kgon.model.file import Fields, optional, typed
 from kgon.model.gates import complete_rows
-from kgon.model.manual import Boolean, Shape, shape_from_dict, shape_to_dict
+from kgon.model.manual_shapes import Boolean, Shape, shape_from_dict, shape_to_dict
 
 
 @dataclass(frozen=True)

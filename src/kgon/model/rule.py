@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from kgon.arrays import Floats, Integers, Mask
 from kgon.atomic import StrPath
 from kgon.errors import InputError
-from kgon.model.columns import as_numbers, find_columns, rounded_the_other_way
 from kgon.model.file import Fields, read_model, texts, typed, write_model
+from kgon.model.frames import as_numbers, find_columns, rounded_the_other_way
 from kgon.model.gates import Gate, Label, Population, as_label, complete_rows, passes
 from kgon.model.levels import as_texts, describe
 from kgon.model.transforms import Transforms
@@ -132,7 +132,7 @@ class Rule:
         """The label of each row, or None where a value is missing.
 
         `table` is a data frame, a mapping from names to columns, an array with the columns
-        `inputs`, or an FCS `Sample`. Values are as in the file: the model applies its own scales.
+        `inputs`, or an `FcsSample`. Values are as in the file: the model applies its own scales.
         """
         codes = self.codes(table)
         if (codes == MISSING).any() or len(set(map(type, self.labels))) > 1:

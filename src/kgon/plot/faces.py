@@ -19,7 +19,7 @@ MOST_FACES, MOST_PAIRS = 12, 3
 
 
 @dataclass(frozen=True)
-class View:
+class FaceView:
     """A `region` among the `points` of some `rows`."""
 
     region: Region
@@ -29,7 +29,9 @@ class View:
     title: str
 
 
-def face_views(region: Region, points: Floats, scale: Floats, names: Sequence[str]) -> list[View]:
+def face_views(
+    region: Region, points: Floats, scale: Floats, names: Sequence[str]
+) -> list[FaceView]:
     """The pairs of faces that remove the most rows, and then each face alone."""
     parts = [as_polytope(part) for part in parts_of(region)]
     owners = np.repeat(np.arange(len(parts)), [len(part.offsets) for part in parts])
@@ -49,14 +51,14 @@ def face_views(region: Region, points: Floats, scale: Floats, names: Sequence[st
             rows &= passed if part in owners[list(chosen)] else ~passed
         return rows
 
-    def view(chosen: tuple[int, ...]) -> View:
+    def view(chosen: tuple[int, ...]) -> FaceView:
         rows, count = decided(chosen), len(chosen)
         shape: Region = Box([0] * count, [np.inf] * count)
         if len(set(owners[list(chosen)])) > 1:
             shape = Union([Polytope([normal], [0]) for normal in -np.eye(2)], 2)
         axes = [f"distance inside face {face + 1}" for face in chosen]
         title = faces[chosen[0]].describe(names) * (count == 1)
-        return View(shape, depths[list(chosen)].T[rows], rows, axes, title)
+        return FaceView(shape, depths[list(chosen)].T[rows], rows, axes, title)
 
     def balance(pair: tuple[int, ...]) -> int:
         """The rows in the emptiest of the quadrants that are beside the edge."""

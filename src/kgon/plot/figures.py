@@ -99,9 +99,9 @@ def save_figure(figure: Figure | Iterable[Figure], path: str | Path) -> None:
     kind = check_format(path)
     # Journals refuse the Type 3 fonts that Matplotlib embeds by default.
     with (
-        replacing(path) as draft,
+        replacing(path) as temporary,
         matplotlib.rc_context({"pdf.fonttype": 42}),
-        PdfPages(draft) if kind == "pdf" else nullcontext(draft) as file,
+        PdfPages(temporary) if kind == "pdf" else nullcontext(temporary) as file,
     ):
         for page in [figure] if isinstance(figure, Figure) else figure:
             dpi = min(200, _MOST_PIXELS / page.get_size_inches().max())

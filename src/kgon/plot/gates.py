@@ -13,7 +13,7 @@ from kgon.model.gates import Gate, complete_rows, passes
 from kgon.model.scores import Scores
 from kgon.model.transforms import Transforms
 from kgon.plot.figures import Picture, add_legend
-from kgon.plot.panels import DENSITY, TARGET, Panel, Ruler, caption
+from kgon.plot.panels import DENSITY, TARGET, Panel, PanelAxis, caption
 
 _PANEL = 3.3  # inches
 _WIDEST_CHAIN = 4
@@ -37,7 +37,7 @@ def plot_gates(
         points: Rows with all the columns of the fit. They need not be the training rows.
         labels: The label of each row.
         names: The names of the columns; by default those of a data frame, or of `transforms`.
-        transforms: Those of `Sample.prepare`, for axes in the instrument's units.
+        transforms: Those of `FcsSample.prepare`, for axes in the instrument's units.
         weights: How many events each row stands for.
         held_out: Further points and labels, and perhaps weights, for a second row of panels.
     """
@@ -51,7 +51,7 @@ def plot_gates(
     drawn, rows = list(chains)[: _MOST_CHAINS // len(sets)], []
     for label in drawn:
         chain, (table, truth, _) = chains[label], next(iter(sets.values()))
-        rulers = {c: Ruler.of(names[c], shown, table[:, c], truth == label) for c in used}
+        rulers = {c: PanelAxis.of(names[c], shown, table[:, c], truth == label) for c in used}
         for heading, (table, truth, masses) in sets.items():
             every, title = np.ones(len(table), dtype=np.bool_), (heading, str(label))
             panels = chain_panels(
@@ -79,7 +79,7 @@ def chain_panels(
     title: tuple[str, str],
     gates: Sequence[Gate],
     columns: Any,
-    rulers: Mapping[Any, Ruler],
+    rulers: Mapping[Any, PanelAxis],
     among: Mask,
     target: Mask | None,
     masses: Floats,

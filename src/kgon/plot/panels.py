@@ -24,7 +24,7 @@ _MOST_DOTS, _MOST_TARGETS, _CELLS = 20_000, 3_000, 96
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-class Ruler(NamedTuple):
+class PanelAxis(NamedTuple):
     """An axis: its title, its scale, and its two ends on that."""
 
     title: str
@@ -47,7 +47,7 @@ class Panel:
     """A few thousand events that stand for all those that reach some gates."""
 
     title: str
-    rulers: Sequence[Ruler]
+    rulers: Sequence[PanelAxis]
     dots: Floats
     targets: Floats
     outlines: list[Region | Floats] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Panel:
 
     @classmethod
     def of(
-        cls, title: str, rulers: Sequence[Ruler], points: Floats, target: Mask, masses: Floats
+        cls, title: str, rulers: Sequence[PanelAxis], points: Floats, target: Mask, masses: Floats
     ) -> Self:
         """Events beyond an axis pile up at its end."""
         rng, known = np.random.default_rng(0), np.isfinite(points).all(axis=1)
@@ -132,7 +132,7 @@ def _histogram(ax: Any, panel: Panel) -> None:
     ax.set(ylabel="events, % of the mode", ylim=(0, 120))
 
 
-def _ticks(axis: Any, ruler: Ruler) -> None:
+def _ticks(axis: Any, ruler: PanelAxis) -> None:
     """Zero and the powers of ten, as far as they have room; or round numbers, if those are few."""
     low, high = ruler.ends
     powers = np.array([0, *(sign * 10.0**n for n in range(12, -1, -1) for sign in (1, -1))])

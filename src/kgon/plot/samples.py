@@ -9,28 +9,28 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.model.gated import Gated
+from kgon.model.gated_sample import GatedSample
 from kgon.model.hierarchy import ManualGate
-from kgon.model.manual import Boolean, Ellipsoid, Polygon, Rectangle
+from kgon.model.manual_shapes import Boolean, Ellipsoid, Polygon, Rectangle
 from kgon.model.scales import scaled, unscaled
 from kgon.model.scores import Scores
 from kgon.plot.figures import Picture, check_format, literal
 from kgon.plot.gates import chain_panels, figure_of
-from kgon.plot.panels import Panel, Ruler, caption
+from kgon.plot.panels import Panel, PanelAxis, caption
 from kgon.regions import Box, Region
 
 _MOST_PANELS = 60  # in one picture
 
 
-def sample_panels(gated: Gated, beta: float) -> list[Panel]:
+def sample_panels(gated: GatedSample, beta: float) -> list[Panel]:
     """Gates drawn on the same axes of one parent share a panel, unless they are scored."""
     columns = {name: gated.shown.apply(name, values) for name, values in gated.columns.items()}
     masses, panels = np.ones(gated.size), dict[object, Panel]()
     labelled = True if gated.labelled is None else gated.labelled
 
     @cache
-    def ruler(name: str) -> Ruler:
-        return _holding(Ruler.of(name, gated.shown, columns[name], None), name, gated)
+    def ruler(name: str) -> PanelAxis:
+        return _holding(PanelAxis.of(name, gated.shown, columns[name], None), name, gated)
 
     for each in gated.populations:
         target, gate = gated.truths.get(each.name), each.gates
@@ -64,7 +64,7 @@ def sample_panels(gated: Gated, beta: float) -> list[Panel]:
     return list(panels.values())
 
 
-def _holding(ruler: Ruler, column: str, gated: Gated) -> Ruler:
+def _holding(ruler: PanelAxis, column: str, gated: GatedSample) -> PanelAxis:
     """Long enough for the corners of the gates that people drew, where those are on scale."""
     corners, channel = [], gated.shown.channels.get(column)
     for gate in (each.gates for each in gated.populations):
@@ -81,7 +81,9 @@ def _holding(ruler: Ruler, column: str, gated: Gated) -> Ruler:
     return ruler._replace(ends=np.array([low - room[0], high + room[1]]))
 
 
-def _outline(shape: Rectangle | Polygon | Ellipsoid, rulers: Sequence[Ruler]) -> Region | Floats:
+def _outline(
+    shape: Rectangle | Polygon | Ellipsoid, rulers: Sequence[PanelAxis]
+) -> Region | Floats:
     """The shape on the scales that are shown, where its edges may bend."""
 
     def moved(points: Floats) -> Floats:

@@ -25,8 +25,10 @@ def predict(
 ) -> None:
     """Copy a file, and add a saved model's label to every row; or save the gated events as FCS."""
     from kgon.atomic import check_outputs
-    from kgon.io.cytometry import is_fcs, read_fcs, read_workspace
     from kgon.io.export.predictions import Predictions, check_output
+    from kgon.io.fcs.sample import read_fcs
+    from kgon.io.fcs.segments import is_fcs
+    from kgon.io.workspaces.workspace import read_workspace
     from kgon.model.rule import Rule
 
     check_outputs([output], [model, file, workspace], printing=output is None)

@@ -77,7 +77,7 @@ def scan(
     """Find the most likely cluster of cases, and test whether it could be chance."""
     from kgon.atomic import write_text
     from kgon.cli.reports.scan import ScanReport
-    from kgon.io.counts import load_counts
+    from kgon.io.load_counts import load_counts
     from kgon.learn.scanning import clusters
 
     family, units = shape.family(), choice("--units", counts.units, _UNITS)

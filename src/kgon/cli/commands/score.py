@@ -33,9 +33,9 @@ def score(
 ) -> None:
     """Count the populations of a model or a workspace in each file; with labels, score them."""
     from kgon.cli.reports.score import ScoreReport
-    from kgon.io.cytometry import is_workspace, read_workspace
-    from kgon.io.gated import apply_gates
-    from kgon.io.pool import file_names
+    from kgon.io.apply_gates import apply_gates
+    from kgon.io.load_many import file_names
+    from kgon.io.workspaces.workspace import is_workspace, read_workspace
     from kgon.learn.objectives import check_objective
     from kgon.model.rule import Rule
 

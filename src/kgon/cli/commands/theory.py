@@ -184,7 +184,7 @@ def _read(file: Path | None, reading: PointReading) -> "Dataset | None":
             raise InputError(f"--{name} says how to read a file, but there is none.")
         return None
     from kgon.io.load import load_points
-    from kgon.io.tables.cells import is_number_like
+    from kgon.io.tables.numbers import is_number_like
 
     dataset = load_points(file, reading.read_options())
     if not reading.columns and all(map(is_number_like, dataset.names)):
@@ -201,7 +201,7 @@ def _check_columns(found: int, wanted: int | None, dataset: "Dataset | None") ->
         hint = "; name them with --columns" if dataset else ""
         raise InputError(f"The shape needs {wanted} columns, not {found}{hint}.")
     if dataset and wanted is None:
-        from kgon.io.columns import IDENTIFIER
+        from kgon.io.measurements import IDENTIFIER
 
         for name in (name for name, why in dataset.skipped.items() if why == IDENTIFIER):
             raise InputError(

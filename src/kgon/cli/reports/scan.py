@@ -9,7 +9,7 @@ from kgon import plot
 from kgon.cli.reports import STOPS, chance_json, chance_text
 from kgon.cli.terminal import say
 from kgon.families import Family
-from kgon.io.counts import CountTable
+from kgon.io.load_counts import CountTable
 from kgon.learn.scanning.clusters import Cluster, Scan
 from kgon.learn.scanning.globe import unwrapped
 

@@ -8,7 +8,7 @@ from kgon import plot
 from kgon.cli.reports import rate_cells, rate_headings, rates_and_intervals
 from kgon.cli.terminal import say, say_table
 from kgon.errors import InputError
-from kgon.model.gated import Count, Gated
+from kgon.model.gated_sample import GatedSample, PopulationCount
 from kgon.model.scores import Scores
 from kgon.text import counted, name_list, said_once
 
@@ -20,7 +20,7 @@ class _Sample(NamedTuple):
     file: str
     group: str | None
     events: int
-    counts: list[Count]
+    counts: list[PopulationCount]
     unread: dict[str, str]
 
 
@@ -36,7 +36,7 @@ class ScoreReport:
     labelled: set[str] = field(default_factory=set)
     """The populations whose label some file has."""
 
-    def add(self, title: str, gated: Gated) -> None:
+    def add(self, title: str, gated: GatedSample) -> None:
         self.samples += [_Sample(title, *each, dict(gated.unread)) for each in gated.samples()]
         self.notes += [(title, note) for note in gated.notes]
         self.labelled.update(gated.truths)
@@ -52,7 +52,7 @@ class ScoreReport:
                 f"No file has a label for any of {names}: name one that is there with --positive."
             )
 
-    def _scores(self, count: Count) -> Scores | None:
+    def _scores(self, count: PopulationCount) -> Scores | None:
         return count.scores if count.name in self.labelled else None
 
     def as_json(self) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class ScoreReport:
         ]
         return {"samples": samples, "beta": self.beta, "notes": said_once(self.notes)}
 
-    def _population(self, count: Count) -> dict[str, Any]:
+    def _population(self, count: PopulationCount) -> dict[str, Any]:
         scores = self._scores(count)
         return {
             "name": count.name,

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kgon.atomic import replacing
-from kgon.io.cytometry import Sample
+from kgon.io.fcs.sample import FcsSample
 from kgon.model.rule import MISSING, Rule
 from kgon.model.scales import extra_library
 
@@ -15,7 +15,7 @@ _POPULATION = "population_id"
 _OUTDATED = re.compile(r"guid|datatype|p\d+(e|datatype)")
 
 
-def write_gated(rule: Rule, sample: Sample, path: Path, matrix: str | None = None) -> list[str]:
+def write_gated(rule: Rule, sample: FcsSample, path: Path, matrix: str | None = None) -> list[str]:
     """Write the events of all populations, whole or not at all. Returns sentences on what it did.
 
     The values are not compensated or scaled, and the keywords and the matrix go with them.
@@ -41,6 +41,6 @@ def write_gated(rule: Rule, sample: Sample, path: Path, matrix: str | None = Non
         numbered = (f"{n} {each.name}" for n, each in enumerate(rule.populations, start=1))
         notes.append(f"The channel {_POPULATION} has each event's label: {', '.join(numbered)}.")
     create = extra_library("flowio").create_fcs
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as temporary, temporary.open("wb") as file:
         create(file, array("f", events.tobytes()), detectors, markers, keywords)
     return notes

@@ -15,17 +15,17 @@ import numpy as np
 
 from kgon.atomic import StrPath
 from kgon.errors import InputError
-from kgon.io.cytometry.documents import Element, attribute, children, tag
-from kgon.io.cytometry.flowjo import FlowJoSample, below, flowjo_samples
-from kgon.io.cytometry.names import is_clock, is_scatter
-from kgon.io.cytometry.workspace import read_workspace
-from kgon.io.export.closed import closed_gates
-from kgon.io.export.flowjo_channels import SampleChannels, Unfit
+from kgon.io.export.corners import drawable
+from kgon.io.export.display_axes import DisplayAxis, own_displays, usual_arcsinh
+from kgon.io.export.flowjo_channels import MismatchError, SampleChannels
 from kgon.io.export.flowjo_xml import add_boolean, add_population, flowjo_name, new_workspace
-from kgon.io.export.outlines import drawable
-from kgon.io.export.views import View, own_views, usual_arcsinh
+from kgon.io.export.manual_gates import closed_gates
+from kgon.io.fcs.names import is_clock, is_scatter
+from kgon.io.workspaces.flowjo import FlowJoSample, below, flowjo_samples
+from kgon.io.workspaces.workspace import read_workspace
+from kgon.io.workspaces.xml import Element, attribute, children, tag
 from kgon.model.hierarchy import Hierarchy, ManualGate
-from kgon.model.manual import Boolean, Polygon, Rectangle
+from kgon.model.manual_shapes import Boolean, Polygon, Rectangle
 from kgon.model.rule import Rule
 from kgon.model.scales import Hyperlog, Logarithm, extra_library
 from kgon.text import name_list
@@ -73,15 +73,15 @@ def _add_to_samples(rule: Rule, root: Element) -> list[str]:
     for sample, nodes in zip(samples, present, strict=True):
         try:
             if some_have_parent and last not in nodes:
-                raise Unfit(f"it has no population {parent.path()}")
+                raise MismatchError(f"it has no population {parent.path()}")
             channels = SampleChannels(rule, sample)
-        except Unfit as reason:
+        except MismatchError as reason:
             remarks["Added nothing to", str(reason)].append(sample.name)
             continue
         elements = [element for element, _ in sample.populations()]
         for remark in channels.differences(elements.index(nodes[last]) if last in nodes else None):
             remarks["In", remark].append(sample.name)
-        for place, gate in enumerate(closed_gates(rule, channels.views, names).gates):
+        for place, gate in enumerate(closed_gates(rule, channels.displays, names).gates):
             if place not in nodes:
                 nodes[place] = _add_gate(gate, nodes, channels, next(ids))
         added.append(sample.name)
@@ -108,14 +108,14 @@ def _add_gate(gate: ManualGate, nodes: Nodes, channels: SampleChannels, new_id: 
         return add_boolean(above, name, shape, [nodes[place] for place in shape.operands])
     assert isinstance(shape, Polygon | Rectangle)
     parameters = [channels.parameters[axis.column] for axis in shape.axes]
-    views = [channels.views[axis.column] for axis in shape.axes]
+    displays = [channels.displays[axis.column] for axis in shape.axes]
     if isinstance(shape, Polygon):
-        columns = zip(views, np.transpose(shape.vertices), strict=True)
-        numbers = np.transpose([view.written(places) for view, places in columns])
+        columns = zip(displays, np.transpose(shape.vertices), strict=True)
+        numbers = np.transpose([display.written(places) for display, places in columns])
     else:
         numbers = np.array([shape.low, shape.high])
         is_whole = np.isinf(numbers).all(axis=0)  # a dimension needs one end at least
-        numbers[0, is_whole] = np.array([view.low for view in views])[is_whole]
+        numbers[0, is_whole] = np.array([display.low for display in displays])[is_whole]
     numbers *= [channels.sample.display(each).unit for each in parameters]
     parent_ids = [attribute(each, "id", "") for each in children(above, "Gate")]
     return add_population(above, name, [new_id, *parent_ids], gate, parameters, numbers)
@@ -123,18 +123,18 @@ def _add_gate(gate: ManualGate, nodes: Nodes, channels: SampleChannels, new_id: 
 
 def _without_gates(rule: Rule) -> Element:
     """A workspace of the training files, whose axes are the model's scales."""
-    transforms, views = rule.transforms, {}
+    transforms, displays = rule.transforms, {}
     if not transforms.sources:
         raise InputError("The model does not name an FCS file: give a workspace with --into.")
-    for name, view in reversed(own_views(rule).items()):  # so that learnt columns prevail
-        channel, scale = transforms.channel(name), view.scale
+    for name, display in reversed(own_displays(rule).items()):  # so that learnt columns prevail
+        channel, scale = transforms.channel(name), display.scale
         assert channel
         is_linear = name in rule.learnt_columns or is_scatter(channel) or is_clock(channel)
         is_endless = isinstance(scale, Logarithm) and math.log10(channel.top / scale.floor) > 20
         if isinstance(scale, Hyperlog) or is_endless or not (scale or is_linear):
             scale = usual_arcsinh(channel.top)
-        views[channel.detector] = replace(View.of(rule, name, scale), high=channel.top)
-    return new_workspace(transforms.sources, views)
+        displays[channel.detector] = replace(DisplayAxis.of(rule, name, scale), high=channel.top)
+    return new_workspace(transforms.sources, displays)
 
 
 def _fresh_names(rule: Rule, samples: list[FlowJoSample]) -> list[str]:

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.cytometry.flowjo import FlowJoSample
-from kgon.io.cytometry.matching import check_units
-from kgon.io.cytometry.names import name_key, raw_name, same_marker
-from kgon.io.export.views import View
+from kgon.io.export.display_axes import DisplayAxis
+from kgon.io.fcs.matching import check_units
+from kgon.io.fcs.names import name_key, raw_name, same_marker
+from kgon.io.workspaces.flowjo import FlowJoSample
 from kgon.model.channels import Channel
 from kgon.model.hierarchy import Hierarchy
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Scale, unscaled
 
 
-class Unfit(InputError):
+class MismatchError(InputError):
     """Why a sample cannot take a model's gates."""
 
 
@@ -25,12 +25,14 @@ class SampleChannels:
         self.rule, self.sample = rule, sample
         self.parameters = {column: self._parameter(column) for column in rule.columns}
         """FlowJo's name for each column, as `PE-A` or `Comp-PE-A`."""
-        self.views = {column: self._view(column) for column in rule.columns}
+        self.displays = {column: self._display(column) for column in rule.columns}
 
     def differences(self, parent_place: int | None) -> list[str]:
         """Why FlowJo may select other events than `predict`, if the parent is at this place."""
         transforms, found = self.rule.transforms, []
-        scales = ((self.views[n].scale, transforms.scales.get(n)) for n in self.rule.learnt_columns)
+        scales = (
+            (self.displays[n].scale, transforms.scales.get(n)) for n in self.rule.learnt_columns
+        )
         if not all(_are_alike(*pair) for pair in scales):
             found.append(
                 "the axes are not the model's, so slanted edges have many vertices, and events "
@@ -64,10 +66,10 @@ class SampleChannels:
         is_raw = transforms.parent is not None and column in transforms.parent.matrices
         may = transforms.compensate and not is_raw
         if not (found := done if must or (may and done) else raw):
-            raise Unfit(f"it has no {'compensated ' * must}channel {channel.detector}")
+            raise MismatchError(f"it has no {'compensated ' * must}channel {channel.detector}")
         marker = sample.keywords.get(f"p{sample.parameter_numbers.get(key)}s", "").strip()
         if not same_marker(channel, replace(channel, marker=marker)):
-            raise Unfit(f"it has {marker} on {channel.detector}, and not {channel.marker}")
+            raise MismatchError(f"it has {marker} on {channel.detector}, and not {channel.marker}")
         return found[0]
 
     def _channel_named(self, column: str) -> Channel:
@@ -76,14 +78,14 @@ class SampleChannels:
         found = [n for n in numbers if name_key(keywords.get(f"p{n}s", "")) == name_key(column)]
         return Channel(keywords[f"p{found[0]}n"] if len(found) == 1 else column)
 
-    def _view(self, column: str) -> View:
+    def _display(self, column: str) -> DisplayAxis:
         display = self.sample.display(self.parameters[column])
         if display.problem:
-            raise Unfit(display.problem)
+            raise MismatchError(display.problem)
         ends = unscaled(display.scale, [display.low, display.high])
         ends = ends[np.isfinite(ends)].tolist()
         check_units(self.rule, column, max(ends, default=0), self.sample.name)
-        return View.of(self.rule, column, display.scale, ends)
+        return DisplayAxis.of(self.rule, column, display.scale, ends)
 
 
 def _are_alike(one: Scale | None, other: Scale | None) -> bool:

@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.io.cytometry.documents import NAMESPACES, NOT_XML, Element, children, tag
-from kgon.io.export.views import View
+from kgon.io.export.display_axes import DisplayAxis
+from kgon.io.workspaces.xml import NAMESPACES, NOT_XML, Element, children, tag
 from kgon.model.channels import Source, Spillover
 from kgon.model.hierarchy import ManualGate
-from kgon.model.manual import Boolean, Polygon
+from kgon.model.manual_shapes import Boolean, Polygon
 from kgon.model.scales import Arcsinh, Biexponential, Logarithm, Logicle, extra_library
 
 _NODE = {"annotation": "", "owningGroup": "", "expanded": "1", "sortPriority": "10", "count": "-1"}
@@ -39,8 +39,8 @@ def _add_graph(node: Element, names: Sequence[str]) -> None:
         _add(graph, "Axis", {"dimension": dimension, "name": name, "label": "", "auto": "auto"})
 
 
-def new_workspace(sources: Iterable[Source], views: Mapping[str, View]) -> Element:
-    """A workspace with no gates, of these files. `views` go by detector."""
+def new_workspace(sources: Iterable[Source], displays: Mapping[str, DisplayAxis]) -> Element:
+    """A workspace with no gates, of these files. `displays` go by detector."""
     fields = {"version": "20.0", "flowJoVersion": "10.5.3", "curGroup": "All Samples"}
     root = extra_library("lxml.etree").Element("Workspace", fields, NAMESPACES)
     matrices, known = _add(root, "Matrices"), dict[Spillover, int]()
@@ -60,9 +60,9 @@ def new_workspace(sources: Iterable[Source], views: Mapping[str, View]) -> Eleme
                 _add_matrix(matrices, matrix, known[matrix])
             _add_matrix(sample, matrix, known[matrix])
         transforms, outputs = _add(sample, "Transformations"), matrix.outputs if matrix else ()
-        for detector, view in views.items():
+        for detector, display in displays.items():
             for prefix in ("", _PREFIX)[: 1 + (detector in outputs)]:
-                _add_transform(transforms, prefix + flowjo_name(detector), view)
+                _add_transform(transforms, prefix + flowjo_name(detector), display)
         name, keywords = source.recorded_name or source.file_name, _add(sample, "Keywords")
         _add(keywords, "Keyword", {"name": "$FIL", "value": name})
         _add(keywords, "Keyword", {"name": "$TOT", "value": source.events})
@@ -156,10 +156,10 @@ def _add_matrix(parent: Element, matrix: Spillover, number: int) -> None:
             _add(line, "transforms:coefficient", cell)
 
 
-def _add_transform(parent: Element, name: str, view: View) -> None:
-    """An axis up to `view.high`; on arcsinh, also down to `view.low`."""
-    top, numbers = view.high, dict[str, float]()
-    match view.scale:
+def _add_transform(parent: Element, name: str, display: DisplayAxis) -> None:
+    """An axis up to `display.high`; on arcsinh, also down to `display.low`."""
+    top, numbers = display.high, dict[str, float]()
+    match display.scale:
         case Biexponential(top, width, decades, negative):
             kind = "biex"
             numbers = {
@@ -177,7 +177,9 @@ def _add_transform(parent: Element, name: str, view: View) -> None:
         case Logarithm(floor):
             kind, numbers = "log", {"offset": floor, "decades": math.log10(top / floor)}
         case Arcsinh(cofactor):
-            m, a = (math.asinh(end / cofactor) / math.log(10) for end in (top, max(0, -view.low)))
+            m, a = (
+                math.asinh(end / cofactor) / math.log(10) for end in (top, max(0, -display.low))
+            )
             kind, numbers = (
                 "fasinh",
                 {"length": 256, "maxRange": top, "T": top, "A": a, "M": m, "W": -top},

@@ -11,10 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.cytometry.documents import NOT_XML
-from kgon.io.export.closed import closed_shapes, in_instrument_units
-from kgon.io.export.gatingml_xml import STANDARD_SCALES, Elements, Reference
-from kgon.io.export.outlines import (
+from kgon.io.export.corners import (
     OFF_SCALE,
     drawable,
     half_open_outline,
@@ -22,9 +19,12 @@ from kgon.io.export.outlines import (
     simplest,
     window,
 )
-from kgon.io.export.views import View, on_views, usual_arcsinh
+from kgon.io.export.display_axes import DisplayAxis, on_displays, usual_arcsinh
+from kgon.io.export.gatingml_xml import STANDARD_SCALES, Elements, Reference
+from kgon.io.export.manual_gates import closed_shapes, in_instrument_units
+from kgon.io.workspaces.xml import NOT_XML
 from kgon.model.gates import Gate, Population
-from kgon.model.manual import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
 from kgon.model.rule import Rule
 from kgon.regions import Ball, Box, Polytope, Region
 from kgon.regions.union import parts_of
@@ -63,7 +63,7 @@ class _Document(Elements):
                 self.add_boolean(ids[-1], above, "and" if shape.needs_all else "or", references)
                 continue
             if not all(type(axis.scale) in STANDARD_SCALES for axis in shape.axes):
-                shape = on_views(shape, self._views([axis.column for axis in shape.axes]))
+                shape = on_displays(shape, self._displays([axis.column for axis in shape.axes]))
             self._add_parts([shape], gate.inside, ids[-1], above)
         return ids[-1] if ids else None
 
@@ -133,7 +133,7 @@ class _Document(Elements):
         if not all(type(axis.scale) in STANDARD_SCALES for axis in axes):
             if isinstance(shape, Box):
                 return [in_instrument_units(shape, axes)]
-            return closed_shapes(self.model, part, gate.columns, self._views(columns))
+            return closed_shapes(self.model, part, gate.columns, self._displays(columns))
         if isinstance(shape, Box):  # a rectangle gate holds its minima but not its maxima
             return [Rectangle(axes, *as_rows([shape.low, just_above(shape.high)]))]
         if isinstance(shape, Ball):
@@ -148,13 +148,13 @@ class _Document(Elements):
         corners = half_open_outline(shape, *window(self.model, columns))
         return [Polygon(axes, as_rows(corners))] if len(corners) > 2 else []
 
-    def _views(self, columns: Sequence[str]) -> dict[str, View]:
+    def _displays(self, columns: Sequence[str]) -> dict[str, DisplayAxis]:
         """The arcsinh on which a gate is drawn anew, if the standard lacks one of its scales."""
-        views = {}
+        displays = {}
         for name in columns:
             top = channel.top if (channel := self.transforms.channel(name)) else 262144
-            own = View.of(self.model, name, self.transforms.scales.get(name))
+            own = DisplayAxis.of(self.model, name, self.transforms.scales.get(name))
             # Events that pile up at the top of a scale may be far beyond it.
             high = 100 * own.high if own.is_full else max(own.high, top * (1 + OFF_SCALE))
-            views[name] = View(usual_arcsinh(top), min(own.low, -OFF_SCALE * top), high)
-        return views
+            displays[name] = DisplayAxis(usual_arcsinh(top), min(own.low, -OFF_SCALE * top), high)
+        return displays

@@ -11,9 +11,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.cytometry.documents import NAMESPACES, NOT_XML
+from kgon.io.workspaces.xml import NAMESPACES, NOT_XML
 from kgon.model.channels import Spillover
-from kgon.model.manual import Axis, Ellipsoid, Polygon, Rectangle, Shape
+from kgon.model.manual_shapes import Axis, Ellipsoid, Polygon, Rectangle, Shape
 from kgon.model.scales import Arcsinh, Hyperlog, Logicle, Scale
 from kgon.model.transforms import Transforms
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.io.export.outlines import drawable, outline, window
+from kgon.io.export.corners import drawable, outline, window
 from kgon.model.gates import Gate, Label
 from kgon.model.rule import Rule
 from kgon.regions import Ball, Polytope

@@ -11,11 +11,12 @@ import numpy as np
 
 from kgon.atomic import replacing
 from kgon.errors import InputError
-from kgon.io.cytometry import is_fcs, read_fcs
 from kgon.io.export.sql import identifier
-from kgon.io.tables.annotated import copy_with
-from kgon.io.tables.cells import literal
+from kgon.io.fcs.sample import read_fcs
+from kgon.io.fcs.segments import is_fcs
 from kgon.io.tables.formats import table_format
+from kgon.io.tables.h5ad import copy_with
+from kgon.io.tables.numbers import literal
 from kgon.io.tables.table import Table
 from kgon.model.rule import MISSING, Rule
 from kgon.text import FORMULA, fold
@@ -129,9 +130,9 @@ class Predictions:
         """Write the format that the name asks for, whole or not at all."""
         check_output(path)
         name = path.name.lower()
-        with replacing(path) as draft:
+        with replacing(path) as temporary:
             if name.endswith(".h5ad"):
-                return self._annotate(draft)
+                return self._annotate(temporary)
             if name.endswith(".parquet"):
                 names = [name or f"column {c + 1}" for c, name in enumerate(self._table.header)]
                 columns = [*zip(names, self._table.sql_names, strict=True), *self._flags.items()]
@@ -139,16 +140,20 @@ class Predictions:
                 labels = f"[{', '.join(literal(str(label)) for label in self._model.labels)}]"
                 self._table.fetch(
                     f"""COPY (SELECT {cells}, {labels}[code + 1] AS {self.column} FROM {self._rows})
-                        TO {literal(str(draft.resolve()))} (FORMAT parquet)"""
+                        TO {literal(str(temporary.resolve()))} (FORMAT parquet)"""
                 )
                 return
             usual = ";" if self._table.separator == ";" else ","
             separator = {".tsv": "\t", ".csv": usual}.get(Path(name.removesuffix(".gz")).suffix)
-            with gzip.open(draft, "wb", 3) if name.endswith(".gz") else draft.open("wb") as file:
+            with (
+                gzip.open(temporary, "wb", 3)
+                if name.endswith(".gz")
+                else temporary.open("wb") as file
+            ):
                 file.write(codecs.BOM_UTF8 * self._table.has_bom)  # Excel needs it to see UTF-8
                 file.writelines(self.text(separator))
 
-    def _annotate(self, draft: Path) -> None:
+    def _annotate(self, temporary: Path) -> None:
         if self._table.layer is None:
             raise InputError(f"An .h5ad is written as a copy of one, and {self._path.name} is not.")
         from pandas import Categorical  # which comes with anndata
@@ -157,7 +162,7 @@ class Predictions:
         codes, *members = self._table.arrays(f"SELECT coalesce(code, -1){flags} FROM answers")
         columns = dict(zip(self._flags, members, strict=True))
         columns[self.column] = Categorical.from_codes(codes, list(map(str, self._model.labels)))
-        copy_with(self._path, draft, columns)
+        copy_with(self._path, temporary, columns)
 
 
 def layer_of(model: Rule, path: Path) -> str | None:

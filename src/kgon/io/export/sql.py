@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.tables.cells import MISSING
+from kgon.io.tables.numbers import MISSING
 from kgon.model.gates import Gate, Label, Population
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from kgon.arrays import Floats
-from kgon.io.export.closed import closed_gates, closed_shapes
-from kgon.io.export.outlines import drawable
-from kgon.io.export.views import View, own_views
+from kgon.io.export.corners import drawable
+from kgon.io.export.display_axes import DisplayAxis, own_displays
+from kgon.io.export.manual_gates import closed_gates, closed_shapes
 from kgon.model.gates import Gate
-from kgon.model.manual import Boolean, Polygon, Rectangle, Shape
+from kgon.model.manual_shapes import Boolean, Polygon, Rectangle, Shape
 from kgon.model.rule import Rule
 from kgon.text import as_cell
 
@@ -21,16 +21,16 @@ _HEADER += [f"{axis}_{fact}" for axis in "xy" for fact in ("name", "detector", "
 
 def gate_vertices(rule: Rule, gate: Gate) -> list[tuple[list[str], Floats]]:
     """The columns and vertices of each part of a gate. On one column, they are its two ends."""
-    views = _views(rule)
-    shapes = closed_shapes(rule, gate.region, gate.columns, views)
-    return [([axis.column for axis in each.axes], _vertices(each, views)) for each in shapes]
+    displays = _displays(rule)
+    shapes = closed_shapes(rule, gate.region, gate.columns, displays)
+    return [([axis.column for axis in each.axes], _vertices(each, displays)) for each in shapes]
 
 
 @drawable
 def to_vertices(rule: Rule) -> str:
     """CSV with a row for each vertex of each gate, the parent's first."""
-    views = _views(rule)
-    gates = closed_gates(rule, views, [str(each.name) for each in rule.populations]).gates
+    displays = _displays(rule)
+    gates = closed_gates(rule, displays, [str(each.name) for each in rule.populations]).gates
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(_HEADER)
     for gate in gates:
@@ -48,27 +48,31 @@ def to_vertices(rule: Rule) -> str:
         facts = []
         for name in (axis.column for axis in shape.axes):
             channel = rule.transforms.channel(name)
-            facts += [name, channel.detector if channel else "", str(views[name].scale or "linear")]
-        for number, vertex in enumerate(_vertices(shape, views), start=1):
+            facts += [
+                name,
+                channel.detector if channel else "",
+                str(displays[name].scale or "linear"),
+            ]
+        for number, vertex in enumerate(_vertices(shape, displays), start=1):
             x, y = [*(f"{value:.9g}" for value in vertex), ""][:2]
             keeps = "inside" if gate.inside else "outside"
             writer.writerow([*start, keeps, number, x, y, *map(as_cell, [*facts, "", "", ""][:6])])
     return text.getvalue().rstrip("\n")
 
 
-def _views(rule: Rule) -> dict[str, View]:
+def _displays(rule: Rule) -> dict[str, DisplayAxis]:
     """A sorter, like FlowJo, counts the events that pile up on an edge as inside."""
-    return {name: replace(view, is_full=False) for name, view in own_views(rule).items()}
+    return {name: replace(display, is_full=False) for name, display in own_displays(rule).items()}
 
 
-def _vertices(shape: Shape, views: dict[str, View]) -> Floats:
-    own = [views[axis.column] for axis in shape.axes]
+def _vertices(shape: Shape, displays: dict[str, DisplayAxis]) -> Floats:
+    own = [displays[axis.column] for axis in shape.axes]
     if isinstance(shape, Polygon):
         columns = zip(own, np.transpose(shape.vertices), strict=True)
-        return np.transpose([view.written(x) for view, x in columns])
+        return np.transpose([display.written(x) for display, x in columns])
     assert isinstance(shape, Rectangle)
-    low = np.where(np.isinf(shape.low), [view.low for view in own], shape.low)
-    high = np.where(np.isinf(shape.high), [view.high for view in own], shape.high)
+    low = np.where(np.isinf(shape.low), [display.low for display in own], shape.low)
+    high = np.where(np.isinf(shape.high), [display.high for display in own], shape.high)
     if len(own) != 2:
         return np.array([low, high])
     return np.array([low, [high[0], low[1]], high, [low[0], high[1]]])

@@ -13,7 +13,7 @@ from typing import Any
 import duckdb
 
 from kgon.errors import InputError
-from kgon.io.tables.cells import literal
+from kgon.io.tables.numbers import literal
 
 
 class UnreadableError(InputError):

@@ -9,7 +9,7 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.inputs import EXACT_INTEGERS, Number, loses_digits
-from kgon.io.tables.cells import in_ascii, is_number_like
+from kgon.io.tables.numbers import in_ascii, is_number_like
 from kgon.io.tables.table import Table
 
 _SAFE_DIGITS = 15  # no two numbers of so many have the same double
@@ -18,7 +18,7 @@ _MOST_DIGITS = 400
 _GLANCE = 50
 
 
-def is_blurred(table: Table, column: int, values: Floats, ordered: bool) -> bool:
+def has_lost_digits(table: Table, column: int, values: Floats, ordered: bool) -> bool:
     """Whether `values`, the first rows of `column`, do not stand for the file's own numbers.
 
     `ordered` is as for `loses_digits`.

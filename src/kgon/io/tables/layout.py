@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from kgon.io.tables.cells import is_missing, is_number_like
+from kgon.io.tables.numbers import is_missing, is_number_like
 from kgon.text import fold
 
 HEAD_ROWS = 100

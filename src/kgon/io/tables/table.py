@@ -12,11 +12,11 @@ from typing import Any, NoReturn
 
 from kgon.errors import InputError
 from kgon.io.tables import text_files
-from kgon.io.tables.annotated import read_annotated
-from kgon.io.tables.cells import LONE_MARK, Marks, in_ascii, is_number_like, literal
 from kgon.io.tables.database import Database, UnreadableError, file_literal
 from kgon.io.tables.formats import table_format
+from kgon.io.tables.h5ad import read_h5ad
 from kgon.io.tables.layout import Layout, column_name
+from kgon.io.tables.numbers import LONE_MARK, Marks, in_ascii, is_number_like, literal
 from kgon.text import fold, name_list, normalized
 
 MOST_COLUMNS = 5_000
@@ -88,7 +88,7 @@ class Table(Database):
         elif sheet is not None:
             raise InputError(f"{table.name} is not a workbook, so it has no sheets.")
         elif kind == "h5ad":
-            names, columns, table.annotations, note = read_annotated(path, layer, wanted)
+            names, columns, table.annotations, note = read_h5ad(path, layer, wanted)
             table._scan_arrays(names, columns)
             table.layer, table.notes = layer or "X", [note]
         elif kind == "parquet":

@@ -11,12 +11,11 @@ import numpy as np
 from kgon.arrays import Floats, Mask
 from kgon.atomic import StrPath
 from kgon.errors import InputError
-from kgon.io.cytometry.events import read_events
-from kgon.io.cytometry.listmode import ListMode
-from kgon.io.cytometry.matching import check_units, model_inputs
-from kgon.io.cytometry.names import is_metal, name_key
-from kgon.io.cytometry.parameters import MARKER, read_parameters
-from kgon.io.cytometry.segments import choose_data_set
+from kgon.io.fcs.listmode import ListMode
+from kgon.io.fcs.matching import check_units, model_inputs
+from kgon.io.fcs.names import is_metal, name_key
+from kgon.io.fcs.parameters import MARKER, read_parameters
+from kgon.io.fcs.segments import choose_data_set, read_events
 from kgon.model.channels import Channel, Source, Spillover
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Logicle, Scale
@@ -37,7 +36,7 @@ class ScaledEvents(NamedTuple):
     note: str
 
 
-def read_fcs(path: StrPath, data_set: int | str | None = None) -> "Sample":
+def read_fcs(path: StrPath, data_set: int | str | None = None) -> "FcsSample":
     """The events of an FCS file. `data_set`, from 1, chooses among several in one file."""
     try:
         with open(path, "rb") as file:
@@ -48,10 +47,10 @@ def read_fcs(path: StrPath, data_set: int | str | None = None) -> "Sample":
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks a keyword ({error}).") from None
     parameters = read_parameters(segments.keywords, fields, stored)
-    return Sample(Path(path).name, segments.keywords, parameters, stored, part)
+    return FcsSample(Path(path).name, segments.keywords, parameters, stored, part)
 
 
-class Sample(ListMode):
+class FcsSample(ListMode):
     """An FCS data set, with the ways to a fit and from a model."""
 
     @property

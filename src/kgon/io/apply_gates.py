@@ -9,16 +9,19 @@ import numpy as np
 
 from kgon.arrays import Floats, Integers, Mask
 from kgon.errors import InputError
-from kgon.io.cytometry import Gating, Sample, Workspace, is_fcs
-from kgon.io.cytometry.parameters import MARKER
-from kgon.io.events import event_groups, event_labels, read_sample
+from kgon.io.export.display_axes import own_displays, usual_arcsinh
 from kgon.io.export.predictions import layer_of, table_inputs
-from kgon.io.export.views import own_views, usual_arcsinh
+from kgon.io.fcs.parameters import MARKER
+from kgon.io.fcs.sample import FcsSample
+from kgon.io.fcs.segments import is_fcs
 from kgon.io.labels import Classes, find_class
 from kgon.io.load import open_table, row_labels, row_texts
+from kgon.io.load_fcs import event_groups, event_labels, read_sample
 from kgon.io.options import ReadOptions
+from kgon.io.workspaces.sample_gates import SampleGates
+from kgon.io.workspaces.workspace import Workspace
 from kgon.model.dataset import UNLABELLED
-from kgon.model.gated import Gated, Members
+from kgon.model.gated_sample import GatedPopulation, GatedSample
 from kgon.model.hierarchy import ManualGate
 from kgon.model.levels import as_texts
 from kgon.model.rule import MISSING, Rule
@@ -33,7 +36,7 @@ def apply_gates(
     options: ReadOptions,
     truth: Workspace | None = None,
     matrix: str | None = None,
-) -> Gated:
+) -> GatedSample:
     """The populations of `gates` in a file. Labels come from `options`, or else from `truth`.
 
     A population is held against the label of its own name, or against those in `options.positive`.
@@ -65,7 +68,7 @@ def apply_gates(
 
 def _on_table(
     rule: Rule, path: Path, options: ReadOptions
-) -> tuple[Gated, list[str] | None, list[str] | None]:
+) -> tuple[GatedSample, list[str] | None, list[str] | None]:
     """The rule on a table, read as `predict` reads it; and the label and group of each row."""
     layer = options.layer or layer_of(rule, path)
     table = open_table(path, replace(options, columns=rule.table_columns, layer=layer))
@@ -76,7 +79,7 @@ def _on_table(
     return _by_rule(rule, table.name, columns, table.notes), labels, groups
 
 
-def _by_workspace(gating: Gating) -> Gated:
+def _by_workspace(gating: SampleGates) -> GatedSample:
     sample, hierarchy, parents = gating.sample, gating.hierarchy, gating.parents
     every, populations = np.ones(len(sample), dtype=np.bool_), []
     for place in sorted(range(len(hierarchy.gates)), key=hierarchy.lineage):
@@ -84,13 +87,15 @@ def _by_workspace(gating: Gating) -> Gated:
         if name in gating.members:
             among = every if (parent := parents[name]) is None else gating.members[parent]
             recorded = gating.recorded.get(place)
-            populations.append(Members(name, parent, gating.members[name], among, gate, recorded))
+            populations.append(
+                GatedPopulation(name, parent, gating.members[name], among, gate, recorded)
+            )
     shown = Transforms(_shown_scales(sample, gating), hierarchy.channels)
     columns, notes = gating.columns, gating.notes
-    return Gated(sample.name, len(sample), populations, columns, shown, notes, gating.unread)
+    return GatedSample(sample.name, len(sample), populations, columns, shown, notes, gating.unread)
 
 
-def _shown_scales(sample: Sample, gating: Gating) -> dict[str, Scale]:
+def _shown_scales(sample: FcsSample, gating: SampleGates) -> dict[str, Scale]:
     scales = {}
     for name, channel in gating.hierarchy.channels.items():
         place = sample.channels.index(channel)
@@ -100,34 +105,38 @@ def _shown_scales(sample: Sample, gating: Gating) -> dict[str, Scale]:
     return scales
 
 
-def _by_rule(rule: Rule, name: str, columns: Mapping[str, Floats], notes: Sequence[str]) -> Gated:
+def _by_rule(
+    rule: Rule, name: str, columns: Mapping[str, Floats], notes: Sequence[str]
+) -> GatedSample:
     """The parent's gates, if the model has any, and then its own populations."""
     size, parent = len(columns[rule.table_columns[0]]), rule.transforms.parent
-    every, populations = np.ones(size, dtype=np.bool_), list[Members]()
+    every, populations = np.ones(size, dtype=np.bool_), list[GatedPopulation]()
     members = parent.members(columns, size) if parent else {}
     for place, gate in enumerate(parent.gates if parent else ()):
         above = None if gate.parent is None else populations[gate.parent]
         among = above.events if above else every
         populations.append(
-            Members(gate.name, above.name if above else None, members[place], among, gate)
+            GatedPopulation(gate.name, above.name if above else None, members[place], among, gate)
         )
     last, among = (populations[-1].name, populations[-1].events) if parent else (None, every)
     for each, events in zip(rule.populations, rule.memberships(columns).values(), strict=True):
-        populations.append(Members(str(each.name), last, events, among, each.gates))
+        populations.append(GatedPopulation(str(each.name), last, events, among, each.gates))
     if blank := int(np.count_nonzero(rule.codes(columns) == MISSING)):
         notes = [*notes, f"{name} has {counted(blank, 'row')} with a blank, in no learnt gate."]
     levels = rule.transforms.levels.items()
     known = {**columns, **{n: x.holds(as_texts(columns[x.column])) for n, x in levels}}
     drawn = {column: np.asarray(known[column], dtype=np.float64) for column in rule.columns}
-    scales = {column: view.scale for column, view in own_views(rule).items() if view.scale}
+    scales = {
+        column: display.scale for column, display in own_displays(rule).items() if display.scale
+    }
     channels = {c: channel for c in rule.columns if (channel := rule.transforms.channel(c))}
     shown = Transforms(scales, channels, fills=rule.transforms.fills)
-    return Gated(name, size, populations, drawn, shown, notes)
+    return GatedSample(name, size, populations, drawn, shown, notes)
 
 
 def _with_labels(
-    gated: Gated, names: Sequence[str], codes: Integers, options: ReadOptions
-) -> Gated:
+    gated: GatedSample, names: Sequence[str], codes: Integers, options: ReadOptions
+) -> GatedSample:
     def rows_of(label: str) -> Mask | None:
         return None if (code := find_class(names, label)) is None else codes == code
 
@@ -139,7 +148,7 @@ def _with_labels(
     return replace(gated, labelled=labelled, truths=truths, labels_all=True)
 
 
-def _with_workspace(gated: Gated, gating: Gating, options: ReadOptions) -> Gated:
+def _with_workspace(gated: GatedSample, gating: SampleGates, options: ReadOptions) -> GatedSample:
     def rows_of(label: str) -> Mask | None:
         try:
             return gating.members[gating.find(label)]
@@ -160,7 +169,7 @@ def _with_workspace(gated: Gated, gating: Gating, options: ReadOptions) -> Gated
 
 
 def _truths(
-    gated: Gated, rows_of: Callable[[str], Mask | None], positive: Sequence[str]
+    gated: GatedSample, rows_of: Callable[[str], Mask | None], positive: Sequence[str]
 ) -> dict[str, Mask]:
     """The events of each population's labels. Those of a model's parent are not `positive`."""
     learnt = [each for each in gated.populations if not isinstance(each.gates, ManualGate)]

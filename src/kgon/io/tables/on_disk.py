@@ -8,7 +8,7 @@ import numpy as np
 
 from kgon.arrays import Floats, Integers
 from kgon.io.labels import MOST_LABELS, Classes
-from kgon.io.tables.cells import literal
+from kgon.io.tables.numbers import literal
 from kgon.io.tables.table import Table
 from kgon.model.dataset import UNLABELLED
 from kgon.model.scores import Scores
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _RARE_SHARE = 0.1  # of the sample, at least, goes to each of the two classes
 
 
-class LargeTable:
+class TableOnDisk:
     """The rows of `table` that have a label and a number in any of `columns`."""
 
     def __init__(

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgon.arrays import Floats, Integers, Mask
 from kgon.errors import InputError
-from kgon.io.cytometry.sample import Sample, ScaledEvents
+from kgon.io.fcs.sample import FcsSample, ScaledEvents
 from kgon.model.channels import Spillover
 from kgon.model.hierarchy import Hierarchy
 from kgon.model.rule import Rule
@@ -24,10 +24,10 @@ _MOST_SHARED = 0.05  # of a population's events, as an event has one label
 
 
 @dataclass(frozen=True, eq=False)
-class Gating:
+class SampleGates:
     """A workspace's gates on one sample. Populations go by `names`, and gates by their places."""
 
-    sample: Sample
+    sample: FcsSample
     hierarchy: Hierarchy
     spillover: Spillover | None
     keeps_matrix: bool
@@ -41,7 +41,7 @@ class Gating:
     on_grid: Hierarchy | None = None
     """The same gates as FlowJo tests them."""
 
-    def as_counted(self) -> "Gating":
+    def as_counted(self) -> "SampleGates":
         """With polygons rounded to FlowJo's grid: for its counts, and not for a model's parent."""
         return replace(self, hierarchy=self.on_grid or self.hierarchy)
 
@@ -132,7 +132,7 @@ class Gating:
         transform: str | None = None,
         cofactor: float | None = None,
     ) -> ScaledEvents:
-        """As `Sample.prepare`, with the workspace's matrix and scales, for the events of `parent`.
+        """As `FcsSample.prepare`, with the workspace's matrix and scales, within `parent`.
 
         The `transforms` hold the parent's gates, so a model made with them begins with those.
         """

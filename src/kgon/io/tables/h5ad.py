@@ -14,7 +14,7 @@ from kgon.text import fold, name_list
 _MOST_VARIABLES, _MOST_CELLS = 4_000, 500_000_000
 
 
-class Annotated(NamedTuple):
+class H5adColumns(NamedTuple):
     """The names of the observations, the other columns of `obs`, and then the variables."""
 
     names: list[str]
@@ -24,7 +24,7 @@ class Annotated(NamedTuple):
     note: str
 
 
-def read_annotated(path: Path, layer: str | None, wanted: Sequence[str]) -> Annotated:
+def read_h5ad(path: Path, layer: str | None, wanted: Sequence[str]) -> H5adColumns:
     """The variables are from `layer`, by default X. Of very many, only the `wanted` are read."""
     io, h5py = extra_library("anndata.io", "h5ad"), extra_library("h5py", "h5ad")
     try:
@@ -58,7 +58,7 @@ def read_annotated(path: Path, layer: str | None, wanted: Sequence[str]) -> Anno
     columns = [_plain(obs.index), *(_plain(obs[name]) for name in obs.columns)]
     others = f"; its other layers are {name_list([x for x in layers if x != layer])}"
     note = f"Read the layer {layer} of {path.name}{others * (len(layers) > 1)}."
-    return Annotated(
+    return H5adColumns(
         names + [variables[p] for p in places], [*columns, *matrix.T], len(names), note
     )
 

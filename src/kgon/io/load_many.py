@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.columns import no_columns
-from kgon.io.cytometry import is_fcs, read_workspace
+from kgon.io.fcs.segments import is_fcs
 from kgon.io.labels import Classes
 from kgon.io.load import MOST_CELLS, MOST_ROWS, checked, labelled_rows, load_dataset
+from kgon.io.measurements import no_columns
 from kgon.io.options import ReadOptions
+from kgon.io.workspaces.workspace import read_workspace
 from kgon.model.dataset import UNLABELLED, Dataset
 from kgon.solvers.subsample import inclusion_chances
 from kgon.text import fold, name_list, said_once

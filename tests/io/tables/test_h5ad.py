@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from kgon.io.tables import annotated
+from kgon.io.tables import h5ad
 from tests.commands import kgon, planted
 
 anndata, pd = pytest.importorskip("anndata"), pytest.importorskip("pandas")
@@ -41,7 +41,7 @@ def test_a_layer_goes_in_and_memberships_come_out_in_a_copy(capsys, tmp_path, fo
 
 
 def test_of_many_variables_only_the_named_are_read(capsys, tmp_path, monkeypatch):
-    monkeypatch.setattr(annotated, "_MOST_VARIABLES", 2)
+    monkeypatch.setattr(h5ad, "_MOST_VARIABLES", 2)
     command = ["gate", write(tmp_path / "a.h5ad"), "--label", "kind", "--positive", "b"]
     kgon(capsys, *command).assert_refused("3 variables", "--columns")
     assert kgon(capsys, *command, "--columns", "noise,X", "--json").json["errors"] == 0

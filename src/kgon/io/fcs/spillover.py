@@ -7,9 +7,9 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.io.cytometry.events import number
-from kgon.io.cytometry.names import is_compensated, name_key, raw_name
-from kgon.io.cytometry.parameters import Parameter
+from kgon.io.fcs.names import is_compensated, name_key, raw_name
+from kgon.io.fcs.parameters import Parameter
+from kgon.io.fcs.segments import keyword_number
 from kgon.model.channels import Channel, Spillover
 
 
@@ -63,7 +63,7 @@ def _matrix(cells: list[str], size: int) -> Floats:
         cells = _with_decimal_points(cells, size)
     if len(cells) != size**2:
         raise InputError("is damaged")
-    return np.reshape([number(cell) for cell in cells], (size, size))
+    return np.reshape([keyword_number(cell) for cell in cells], (size, size))
 
 
 def _with_decimal_points(cells: list[str], size: int) -> list[str]:
@@ -76,6 +76,6 @@ def _with_decimal_points(cells: list[str], size: int) -> list[str]:
         joined = [f"{whole}.{part}" for whole, part in zip(cells[::2], cells[1::2], strict=True)]
     else:
         joined = re.sub(r",(?=\d\d|[2-9]|\d[eE])", ".", ",".join(cells)).split(",")
-    if len(joined) != size**2 or any(number(cell) != 1 for cell in joined[:: size + 1]):
+    if len(joined) != size**2 or any(keyword_number(cell) != 1 for cell in joined[:: size + 1]):
         raise InputError("has too many numbers, as if written with decimal commas")
     return joined

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kgon.io.columns import CLUSTER, EMBEDDING, IDENTIFIER, why_no_measurement
+from kgon.io.measurements import CLUSTER, EMBEDDING, IDENTIFIER, why_no_measurement
 
 RNG = np.random.default_rng(0)
 CODES = RNG.integers(0, 6, 200).astype(float)

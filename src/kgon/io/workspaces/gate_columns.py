@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from kgon.errors import InputError
-from kgon.io.cytometry.listmode import ListMode
-from kgon.io.cytometry.names import is_compensated, name_key, raw_name
+from kgon.io.fcs.listmode import ListMode
+from kgon.io.fcs.names import is_compensated, name_key, raw_name
 from kgon.model.channels import Channel, Spillover
 
 

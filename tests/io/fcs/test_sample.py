@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from kgon import InputError
-from kgon.io.cytometry import is_fcs, read_fcs
 from kgon.io.export.gatingml import to_gatingml
+from kgon.io.fcs.sample import read_fcs
+from kgon.io.fcs.segments import is_fcs
 from kgon.model.gates import Gate, Population
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Logicle

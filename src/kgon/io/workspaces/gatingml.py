@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.io.cytometry import cytobank
-from kgon.io.cytometry.documents import (
+from kgon.io.workspaces import cytobank
+from kgon.io.workspaces.flowjo_axes import arcsinh_scale, logicle_scale
+from kgon.io.workspaces.xml import (
     Element,
     as_number,
     attribute,
@@ -24,10 +25,9 @@ from kgon.io.cytometry.documents import (
     tag,
     values,
 )
-from kgon.io.cytometry.flowjo_axes import arcsinh_scale, logicle_scale
 from kgon.model.channels import Spillover
 from kgon.model.hierarchy import ManualGate
-from kgon.model.manual import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
 from kgon.model.scales import Logarithm, Scale
 
 FILE_MATRIX = "FCS"

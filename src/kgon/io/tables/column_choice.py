@@ -7,9 +7,9 @@ import numpy as np
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
-from kgon.io.columns import EXCLUDED, IDENTIFIER, no_columns, why_no_measurement
-from kgon.io.tables.cells import is_missing, is_number_like
-from kgon.io.tables.digits import is_blurred
+from kgon.io.measurements import EXCLUDED, IDENTIFIER, no_columns, why_no_measurement
+from kgon.io.tables.digits import has_lost_digits
+from kgon.io.tables.numbers import is_missing, is_number_like
 from kgon.io.tables.table import Table
 from kgon.model.levels import MOST_LEVELS, Level, as_texts, common_levels
 
@@ -21,7 +21,7 @@ _FILLED_SHARE = 0.75
 _UNIT = re.compile(r"^[$€£] ?|( ?[%‰€°][CF]?| [^\W\d_]\S{0,7})$")
 
 
-class Candidates:
+class ColumnChoice:
     """Narrows `columns` down, first by the table's preview, and again once they have been read."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Candidates:
                 table.find(name)  # refuses, as no model could name the column
             if whole and unread[column].any():
                 table.refuse_cell(column, f"row = {self._rows[unread[column].argmax()]}")
-            if self._named and is_blurred(table, column, values[column], ordered):
+            if self._named and has_lost_digits(table, column, values[column], ordered):
                 raise InputError(
                     f"The column {name!r} has more digits than float64 holds; subtract its "
                     "smallest value, or round it."
@@ -162,7 +162,7 @@ def _why_not(table: Table, column: int, values: Floats, unread: Mask, ordered: b
     late_text = unread.any() and all(map(is_missing, table.preview[column]))
     if late_text and np.count_nonzero(unread) > np.count_nonzero(np.isfinite(values)):
         return TEXT
-    return TOO_LONG if is_blurred(table, column, values, ordered) else None
+    return TOO_LONG if has_lost_digits(table, column, values, ordered) else None
 
 
 def _too_sparse(filled: Mapping[int, int]) -> list[int]:

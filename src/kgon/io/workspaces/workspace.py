@@ -9,14 +9,14 @@ import numpy as np
 
 from kgon.atomic import StrPath
 from kgon.errors import InputError
-from kgon.io.cytometry.columns import GateColumns, as_spelt_in
-from kgon.io.cytometry.cytobank import tailored_file
-from kgon.io.cytometry.documents import NAMESPACES, Element, children, parse, tag
-from kgon.io.cytometry.flowjo import FlowJoSample, flowjo_samples, recorded_count
-from kgon.io.cytometry.gating import Gating
-from kgon.io.cytometry.gatingml import FILE_MATRIX, gatingml_gates, named_matrices
-from kgon.io.cytometry.names import name_key
-from kgon.io.cytometry.sample import Sample
+from kgon.io.fcs.names import name_key
+from kgon.io.fcs.sample import FcsSample
+from kgon.io.workspaces.cytobank import tailored_file
+from kgon.io.workspaces.flowjo import FlowJoSample, flowjo_samples, recorded_count
+from kgon.io.workspaces.gate_columns import GateColumns, as_spelt_in
+from kgon.io.workspaces.gatingml import FILE_MATRIX, gatingml_gates, named_matrices
+from kgon.io.workspaces.sample_gates import SampleGates
+from kgon.io.workspaces.xml import NAMESPACES, Element, children, parse, tag
 from kgon.model.channels import Spillover
 from kgon.model.hierarchy import Hierarchy
 from kgon.model.scales import Scale
@@ -51,7 +51,7 @@ class Workspace:
     def samples(self) -> list[FlowJoSample]:
         return flowjo_samples(self.root)
 
-    def gating(self, sample: Sample) -> Gating:
+    def gating(self, sample: FcsSample) -> SampleGates:
         """The gates, matrix and scales that the workspace has for this sample."""
         read = self._by_flowjo if tag(self.root) == "Workspace" else self._by_gatingml
         try:
@@ -60,7 +60,7 @@ class Workspace:
             reason = str(error).rstrip(".")
             raise InputError(f"Cannot apply {self.name} to {sample.name}: {reason}.") from None
 
-    def _by_gatingml(self, sample: Sample) -> Gating:
+    def _by_gatingml(self, sample: FcsSample) -> SampleGates:
         own = named_matrices(self.root)
         usual = as_spelt_in(sample, own[0]) if len(own) == 1 else sample.spillover
         columns = GateColumns(sample, usual)
@@ -77,9 +77,9 @@ class Workspace:
         if files := set(map(tailored_file, children(self.root, "*"))) - {""}:
             whose = "this file" if files & names else "files of other names only"
             note += f" Some of its gates are tailored to {whose}."
-        return Gating(sample, hierarchy, usual, len(own) == 1 and usual is not None, note)
+        return SampleGates(sample, hierarchy, usual, len(own) == 1 and usual is not None, note)
 
-    def _by_flowjo(self, sample: Sample) -> Gating:
+    def _by_flowjo(self, sample: FcsSample) -> SampleGates:
         entry, is_same_run = self._entry(sample)
         theirs = as_spelt_in(sample, entry.spillover)
         try:
@@ -109,9 +109,11 @@ class Workspace:
             note = f"{self.name} has no gates for {sample.name}."
         keeps, compensate = bool(theirs and not theirs.is_copy_of(own)), bool(theirs or not own)
         scales = _scales(entry, sample)
-        return Gating(sample, hierarchy, theirs, keeps, note, scales, recorded, compensate, counted)
+        return SampleGates(
+            sample, hierarchy, theirs, keeps, note, scales, recorded, compensate, counted
+        )
 
-    def _entry(self, sample: Sample) -> tuple[FlowJoSample, bool]:
+    def _entry(self, sample: FcsSample) -> tuple[FlowJoSample, bool]:
         """The workspace's sample for the file, and whether it is the same run.
 
         Paths go stale and files are renamed, so keywords count for more than names. A file that is
@@ -131,7 +133,7 @@ class Workspace:
         return found[0], bool(best[0])
 
 
-def _scales(entry: FlowJoSample, sample: Sample) -> dict[int, Scale | None]:
+def _scales(entry: FlowJoSample, sample: FcsSample) -> dict[int, Scale | None]:
     """The scale that each channel is shown on, once it is compensated, by its place."""
     shown = {name_key(name): display for name, display in entry.displays.items()}
     shown |= {name_key(raw): entry.display(full) for raw, full in entry.compensated_names.items()}
@@ -139,11 +141,11 @@ def _scales(entry: FlowJoSample, sample: Sample) -> dict[int, Scale | None]:
     return {place: each.scale for place, each in enumerate(found) if each and not each.problem}
 
 
-def _file_names(sample: Sample) -> list[str]:
+def _file_names(sample: FcsSample) -> list[str]:
     return [fold(sample.name), fold(sample.recorded_name)]
 
 
-def _likeness(entry: FlowJoSample, sample: Sample) -> tuple[int, ...]:
+def _likeness(entry: FlowJoSample, sample: FcsSample) -> tuple[int, ...]:
     """Whether the two are one run; whether the file has the sample's name; whether its $FIL has."""
     theirs, ours = entry.keywords, sample.keywords
     agree = {

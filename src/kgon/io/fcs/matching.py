@@ -7,9 +7,9 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.io.cytometry.listmode import ListMode
-from kgon.io.cytometry.names import is_compensated, name_key, raw_name, same_marker
-from kgon.io.cytometry.parameters import MARKER, SCALE_TOP
+from kgon.io.fcs.listmode import ListMode
+from kgon.io.fcs.names import is_compensated, name_key, raw_name, same_marker
+from kgon.io.fcs.parameters import MARKER, SCALE_TOP
 from kgon.model.channels import Channel, Spillover
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Scale
@@ -21,7 +21,7 @@ MATRICES = ("file", "model", "none")
 def model_inputs(
     data: ListMode, names: Sequence[str], transforms: Transforms, matrix: str | None
 ) -> tuple[dict[str, Floats], str]:
-    """See `Sample.inputs`."""
+    """See `FcsSample.inputs`."""
     if matrix not in (None, *MATRICES):
         raise InputError(f"The matrix must be one of {', '.join(MATRICES)}, not {matrix!r}.")
     matrix = matrix or ("model" if transforms.keeps_matrix else "file")

@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.columns import EXCLUDED, no_columns
-from kgon.io.cytometry import Sample, Workspace, read_fcs
-from kgon.io.cytometry.names import name_key, raw_name
-from kgon.io.cytometry.sample import ScaledEvents
+from kgon.io.fcs.names import name_key, raw_name
+from kgon.io.fcs.sample import FcsSample, ScaledEvents, read_fcs
 from kgon.io.labels import read_labels
+from kgon.io.measurements import EXCLUDED, no_columns
 from kgon.io.options import ReadOptions
+from kgon.io.workspaces.workspace import Workspace
 from kgon.model.channels import Channel
 from kgon.model.dataset import Dataset
 from kgon.model.transforms import Transforms
 
 
-def read_sample(path: Path, options: ReadOptions) -> Sample:
+def read_sample(path: Path, options: ReadOptions) -> FcsSample:
     for option in ("decimal", "encoding", "sample", "layer"):
         if getattr(options, option) is not None:
             raise InputError(f"--{option} is for tables, and {path.name} is an FCS file.")
@@ -29,7 +29,7 @@ def read_sample(path: Path, options: ReadOptions) -> Sample:
 
 
 def dataset_of(
-    sample: Sample, options: ReadOptions, like: Dataset | None, workspace: Workspace | None
+    sample: FcsSample, options: ReadOptions, like: Dataset | None, workspace: Workspace | None
 ) -> Dataset:
     """The events in the parent, or all. Given a data set `like`, in its channels on no scale."""
     names, skipped = (
@@ -64,14 +64,14 @@ def dataset_of(
     return options.grouped(dataset, groups and list(compress(groups, rows)))
 
 
-def event_labels(sample: Sample, options: ReadOptions) -> list[str] | None:
+def event_labels(sample: FcsSample, options: ReadOptions) -> list[str] | None:
     """The label of each event by `--labels` or `--label`."""
     if options.labels is not None:
         return read_labels(options.labels, options.label, len(sample), len(sample), sample.name)
     return None if options.label is None else _texts(sample, sample.find(options.label))
 
 
-def event_groups(sample: Sample, options: ReadOptions) -> list[str] | None:
+def event_groups(sample: FcsSample, options: ReadOptions) -> list[str] | None:
     """The group of each event by `--group`, which names a keyword or a channel."""
     if options.group is None:
         return None
@@ -80,16 +80,16 @@ def event_groups(sample: Sample, options: ReadOptions) -> list[str] | None:
     return _texts(sample, sample.find(options.group))
 
 
-def _keyword(sample: Sample, name: str) -> str | None:
+def _keyword(sample: FcsSample, name: str) -> str | None:
     return sample.keywords.get(name.strip().removeprefix("$").lower())
 
 
-def _texts(sample: Sample, place: int) -> list[str]:
+def _texts(sample: FcsSample, place: int) -> list[str]:
     values, index = np.unique(sample.column(place), return_inverse=True)
     return np.array([str(x).removesuffix(".0") for x in values.tolist()], object)[index].tolist()
 
 
-def _candidates(sample: Sample, options: ReadOptions) -> tuple[list[str], dict[str, str]]:
+def _candidates(sample: FcsSample, options: ReadOptions) -> tuple[list[str], dict[str, str]]:
     """The channels to learn from, and why the others are passed over."""
     names = list(options.columns or sample.measurements)
     skipped = {} if options.columns else dict(sample.skipped)
@@ -110,7 +110,7 @@ def _candidates(sample: Sample, options: ReadOptions) -> tuple[list[str], dict[s
 
 
 def _candidates_like(
-    like: Dataset, sample: Sample, named: Sequence[str]
+    like: Dataset, sample: FcsSample, named: Sequence[str]
 ) -> tuple[list[str], dict[str, str]]:
     """The channels of `like` that the sample has or must have, and its own that `like` lacks."""
     channels = like.transforms.channels
@@ -128,7 +128,11 @@ def _keys(channel: Channel) -> set[str]:
 
 
 def _matched(
-    sample: Sample, names: Sequence[str], transforms: Transforms, like: Dataset, by_workspace: bool
+    sample: FcsSample,
+    names: Sequence[str],
+    transforms: Transforms,
+    like: Dataset,
+    by_workspace: bool,
 ) -> tuple[dict[str, np.ndarray], str]:
     """The channels of another file, found as its model will find them."""
     transforms = replace(transforms, parent=None)

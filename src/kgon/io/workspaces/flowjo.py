@@ -10,7 +10,9 @@ from urllib.parse import unquote
 import numpy as np
 
 from kgon.errors import InputError
-from kgon.io.cytometry.documents import (
+from kgon.io.fcs.names import name_key
+from kgon.io.workspaces.flowjo_axes import FlowJoAxis, on_grid, read_display
+from kgon.io.workspaces.xml import (
     Element,
     attribute,
     child,
@@ -21,12 +23,9 @@ from kgon.io.cytometry.documents import (
     tag,
     values,
 )
-from kgon.io.cytometry.flowjo_axes import FlowJoAxis, read_display
-from kgon.io.cytometry.flowjo_grid import on_grid
-from kgon.io.cytometry.names import name_key
 from kgon.model.channels import Spillover
 from kgon.model.hierarchy import ManualGate
-from kgon.model.manual import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
 from kgon.model.scales import scaled, unscaled
 from kgon.text import fold
 
@@ -52,7 +51,7 @@ class FlowJoSample:
 
     @cached_property
     def keywords(self) -> dict[str, str]:
-        """FlowJo's copy of the file's TEXT, with keys as in `Sample.keywords`."""
+        """FlowJo's copy of the file's TEXT, with keys as in `FcsSample.keywords`."""
         found = list(children(self.element, "Keywords", "Keyword"))
         found.sort(key=lambda each: each.get("name", "").startswith("$"))
         return {k.get("name", "").lower().replace("$", ""): k.get("value", "") for k in found}

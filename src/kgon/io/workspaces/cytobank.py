@@ -7,9 +7,9 @@ gate that was tailored to a file is a further gate with the same `gate_id`.
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from kgon.io.cytometry.documents import Element, children
+from kgon.io.workspaces.xml import Element, children
 from kgon.model.hierarchy import ManualGate
-from kgon.model.manual import Boolean
+from kgon.model.manual_shapes import Boolean
 from kgon.text import fold
 
 

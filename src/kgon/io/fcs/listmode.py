@@ -8,10 +8,10 @@ import numpy as np
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
-from kgon.io.columns import why_no_measurement
-from kgon.io.cytometry.names import column_names, is_compensated, name_key, raw_name, superseded
-from kgon.io.cytometry.parameters import MARKER, SCATTER, Parameter
-from kgon.io.cytometry.spillover import read_spillover
+from kgon.io.fcs.names import column_names, is_compensated, name_key, raw_name, superseded
+from kgon.io.fcs.parameters import MARKER, SCATTER, Parameter
+from kgon.io.fcs.spillover import read_spillover
+from kgon.io.measurements import why_no_measurement
 from kgon.model.channels import Channel, Spillover
 from kgon.text import counted
 

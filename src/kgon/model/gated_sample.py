@@ -13,7 +13,7 @@ from kgon.model.transforms import Transforms
 
 
 @dataclass(frozen=True)
-class Members:
+class GatedPopulation:
     """The events of a population, and those of its parent."""
 
     name: str
@@ -27,7 +27,7 @@ class Members:
 
 
 @dataclass(frozen=True)
-class Count:
+class PopulationCount:
     """A population in one sample. It has `scores` if there are labels to hold it against."""
 
     name: str
@@ -43,10 +43,10 @@ class Count:
 
 
 @dataclass(frozen=True)
-class Gated:
+class GatedSample:
     name: str
     size: int
-    populations: Sequence[Members]
+    populations: Sequence[GatedPopulation]
     columns: Mapping[str, Floats]
     """The values that the gates are drawn on, on no scale."""
     shown: Transforms
@@ -63,14 +63,14 @@ class Gated:
     group_names: Sequence[str] = ()
     groups: Integers | None = None
 
-    def samples(self) -> Iterator[tuple[str | None, int, list[Count]]]:
+    def samples(self) -> Iterator[tuple[str | None, int, list[PopulationCount]]]:
         """The name, size and counts of each group; or of the whole file, whose name is None."""
         for code, name in enumerate(self.group_names or [None]):
             rows = slice(None) if self.groups is None else np.flatnonzero(self.groups == code)
             size = self.size if isinstance(rows, slice) else len(rows)
             yield name, size, [self._count(each, rows) for each in self.populations]
 
-    def _count(self, members: Members, rows: Integers | slice) -> Count:
+    def _count(self, members: GatedPopulation, rows: Integers | slice) -> PopulationCount:
         events, scores = members.events[rows], None
         if self.labelled is not None and (self.labels_all or members.name in self.truths):
             truth, labelled = self.truths.get(members.name), self.labelled[rows]
@@ -78,4 +78,4 @@ class Gated:
             scores = Scores.count(events[labelled], truth[labelled])
         counts = int(np.count_nonzero(events)), int(np.count_nonzero(members.among[rows]))
         recorded = members.recorded if isinstance(rows, slice) else None
-        return Count(members.name, members.parent, *counts, recorded, scores)
+        return PopulationCount(members.name, members.parent, *counts, recorded, scores)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgon.arrays import Floats
-from kgon.io.cytometry import names
-from kgon.io.cytometry.events import Field, number
+from kgon.io.fcs import names
+from kgon.io.fcs.segments import Field, keyword_number
 from kgon.model.channels import Channel
 
 SCALE_TOP = 20.0
@@ -74,9 +74,9 @@ def _parameter(
     role = _role(keywords, n, channel)
     span = field.range if field.range > 0 else max(1.0, _peak(values))
     decades, lowest = (0.0, 0.0) if field.is_float else _amplification(keywords, n)
-    gain, timestep = number(keywords.get(f"p{n}g", "").strip() or "1") or 1.0, 1.0
+    gain, timestep = keyword_number(keywords.get(f"p{n}g", "").strip() or "1") or 1.0, 1.0
     if channel.detector.lower() == "time":
-        gain, timestep = 1.0, np.nan_to_num(number(keywords.get("timestep", ""))) or 1.0
+        gain, timestep = 1.0, np.nan_to_num(keyword_number(keywords.get("timestep", ""))) or 1.0
     if "flowcore_fcspngtransform" in keywords:  # R has divided by the gain, and kept the keyword
         gain = 1.0
     checks = {
@@ -107,7 +107,7 @@ def _amplification(keywords: Mapping[str, str], n: int) -> tuple[float, float]:
         parts = [".".join(parts[:2]), ".".join(parts[2:])]
     if len(parts) > 2:
         return math.nan, math.nan
-    return number(parts[0]), number(parts[1]) if parts[1:] else 0.0
+    return keyword_number(parts[0]), keyword_number(parts[1]) if parts[1:] else 0.0
 
 
 def _transformed(
@@ -133,7 +133,7 @@ def _transformed(
     all_small = all(p in small and not SCALE_TOP < parameters[p].range <= 10_000 for p in markers)
     tops = {}
     for place in floats:
-        top = number(keywords.get(f"flowcore_p{place + 1}rmax", ""))
+        top = keyword_number(keywords.get(f"flowcore_p{place + 1}rmax", ""))
         decades = _amplification(keywords, place + 1)[0]
         shrunk = 0 < top <= max(SCALE_TOP, parameters[place].range / 16)
         if by_r and shrunk and _stays_below(stored[:, place], 2 * max(top, SCALE_TOP)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.model.manual import Ellipsoid, Polygon, Shape, as_rows
+from kgon.model.manual_shapes import Ellipsoid, Polygon, Shape, as_rows
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Scale, limits, scaled, unscaled
 
@@ -20,7 +20,7 @@ _ELLIPSE_VERTICES = 512
 
 
 @dataclass(frozen=True)
-class View:
+class DisplayAxis:
     """A column's scale on a display, and where open sides close, in the instrument's units."""
 
     scale: Scale | None
@@ -30,7 +30,9 @@ class View:
     """Whether events pile up at the top of the scale."""
 
     @classmethod
-    def of(cls, rule: Rule, name: str, scale: Scale | None, ends: Sequence[float] = ()) -> "View":
+    def of(
+        cls, rule: Rule, name: str, scale: Scale | None, ends: Sequence[float] = ()
+    ) -> "DisplayAxis":
         """Just beyond the training events, and the `ends` of the axis: by default 0 and $PnR."""
         channel = rule.transforms.channel(name)
         events = rule.transforms.invert(name, rule.extents.get(name, ())).tolist()
@@ -52,12 +54,12 @@ class View:
         return np.select(ends, [self.low, self.high], unscaled(self.scale, places))
 
 
-def own_views(rule: Rule) -> dict[str, View]:
+def own_displays(rule: Rule) -> dict[str, DisplayAxis]:
     """Each column on the scale that it was fitted on, or that its parent's polygon is drawn on."""
     gates = rule.transforms.parent.gates if rule.transforms.parent else ()
     drawn = {a.column: a.scale for g in gates if g.shape for a in g.shape.axes if a.scale}
     learnt = {name: rule.transforms.scales.get(name) for name in rule.learnt_columns}
-    return {name: View.of(rule, name, (drawn | learnt).get(name)) for name in rule.columns}
+    return {name: DisplayAxis.of(rule, name, (drawn | learnt).get(name)) for name in rule.columns}
 
 
 def usual_arcsinh(top: float) -> Arcsinh:
@@ -65,28 +67,35 @@ def usual_arcsinh(top: float) -> Arcsinh:
     return Arcsinh(top / 2000)
 
 
-def on_views(shape: Shape, views: Mapping[str, View]) -> Shape:
-    """The shape as a rectangle, a Boolean, or a polygon whose edges are straight on `views`."""
+def on_displays(shape: Shape, displays: Mapping[str, DisplayAxis]) -> Shape:
+    """The shape as a rectangle, a Boolean, or a polygon whose edges are straight on `displays`."""
     if any(axis.denominator is not None for axis in shape.axes):
         raise InputError("A gate of the parent is drawn on a ratio, which this format cannot say.")
     if isinstance(shape, Ellipsoid):
         if len(shape.axes) != 2:
             raise InputError(f"A gate is drawn on two columns, and one has {len(shape.axes)}.")
         shape = shape.as_polygon(_ELLIPSE_VERTICES)
-    return redrawn(shape, views) if isinstance(shape, Polygon) else shape
+    return redrawn(shape, displays) if isinstance(shape, Polygon) else shape
 
 
-def redrawn(polygon: Polygon, views: Mapping[str, View]) -> Polygon:
+def redrawn(polygon: Polygon, displays: Mapping[str, DisplayAxis]) -> Polygon:
     """An edge that is straight on one scale is bent on another, and takes further vertices."""
-    old, new = [axis.scale for axis in polygon.axes], [views[axis.column] for axis in polygon.axes]
-    if old == [view.scale for view in new]:
+    old, new = (
+        [axis.scale for axis in polygon.axes],
+        [displays[axis.column] for axis in polygon.axes],
+    )
+    if old == [display.scale for display in new]:
         return polygon
-    low, high = np.transpose([scaled(view.scale, [view.low, view.high]) for view in new])
+    low, high = np.transpose(
+        [scaled(display.scale, [display.low, display.high]) for display in new]
+    )
     first, last = np.transpose([limits(scale) for scale in old])
 
     def moved(points: Floats) -> Floats:
         columns = zip(old, new, points.T, strict=True)
-        return np.transpose([scaled(view.scale, unscaled(scale, x)) for scale, view, x in columns])
+        return np.transpose(
+            [scaled(display.scale, unscaled(scale, x)) for scale, display, x in columns]
+        )
 
     def stops(start: Floats, end: Floats, halvings: int = 0) -> list[Floats]:
         path = moved(np.linspace(start, end, 5))
@@ -98,7 +107,7 @@ def redrawn(polygon: Polygon, views: Mapping[str, View]) -> Polygon:
         middle = (start + end) / 2
         return stops(start, middle, halvings + 1) + stops(middle, end, halvings + 1)
 
-    # An edge along an end of the old scale holds all that lies beyond, so it moves out to the view.
+    # An edge along an end of the old scale holds all that lies beyond, so it moves out, too.
     edges = list(pairwise(np.array([*polygon.vertices, polygon.vertices[0]])))
     along = [(np.maximum(a, b) <= first) | (np.minimum(a, b) >= last) for a, b in edges]
     ring = []
@@ -108,7 +117,7 @@ def redrawn(polygon: Polygon, views: Mapping[str, View]) -> Polygon:
         outer = np.where(before | after, beyond, here)
         ring += [outer if before.any() else here, *([outer] if after.any() else stops(start, end))]
     distinct = tuple(a for a, b in pairwise(as_rows([*ring, ring[0]])) if a != b)
-    axes = tuple(replace(axis, scale=views[axis.column].scale) for axis in polygon.axes)
+    axes = tuple(replace(axis, scale=displays[axis.column].scale) for axis in polygon.axes)
     return Polygon(axes, distinct if len(distinct) > 2 else as_rows(ring[:1] * 3))
 
 
