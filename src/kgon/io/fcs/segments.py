@@ -267,7 +267,7 @@ def _numbers(cells: np.ndarray, field: Field, order: list[str]) -> np.ndarray:
     size = 1 << (field.size - 1).bit_length()
     if spare := size - field.size:
         cells = np.pad(cells, [(0, 0), (0, 0), (spare, 0) if is_big else (0, spare)])
-    values = cells.display(f"<{'f' if field.is_float else 'u'}{size}")[..., 0]
+    values = cells.view(f"<{'f' if field.is_float else 'u'}{size}")[..., 0]
     return values.byteswap(inplace=True) if is_big else values
 
 
