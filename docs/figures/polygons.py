@@ -58,7 +58,7 @@ if __name__ == "__main__":
     polygon.solve(points, weights, SIDES, search)
     task, positives = Task(points, weights, SIDES, Search(weights)), np.flatnonzero(weights > 0)
     polar = polar_around(points, weights, middle_of(points, weights, positives), positives)
-    nodes = [(search.bound, first_node(polar))]
+    nodes = [(search.bound, first_node(task, polar))]
     while step := list(anchored.expand(task, nodes[-1][1], search.value - 1).children):
         nodes.append(max(step, key=lambda child: child[0]))
     cells = [entry for entry in nodes if not entry[1].exact]

@@ -10,7 +10,7 @@ docs/solvers/polygons.md has the argument. From the top down:
       prune                    one pass of the bound over a node's candidates
         dp, gains, paths       the dynamic program, what it adds up, and its best path
         bundles, sectors       how it groups the candidates, and the points
-      survivors, tangents      every other rule that rules out a candidate
+      depth, survivors, tangents   every other rule that rules out a candidate
       local_search             good polygons, which prove nothing
     polar, ties                coordinates and their error; points piled on one value
 """

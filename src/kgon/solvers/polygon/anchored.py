@@ -53,7 +53,8 @@ _FEW_PAIRS = 200_000  # of such points, in all cells
 
 def first_guess(task: Task, node: Node, cutoff: int) -> Polygon | None:
     """A polygon near the best path; None if no path beats `cutoff`."""
-    laid = laid_out(task, node)
+    node = _refined(task, node, cutoff)
+    laid = laid_out(task, node) if len(paired(node.candidates)[0]) else None
     need = float(cutoff - task.scoring(laid[0])[1]) if laid else 0.0
     if not laid or not (pruned := prune(laid[1], task.sides, task.precision, need, task.search)):
         return None

@@ -104,10 +104,10 @@ def _expand(task: Task, node: _Missing | _Wedge | _OffNet | _OnNet | Node, cutof
         polar = polar_around(
             points, weights, int(node.anchors[-1]), np.flatnonzero((weights > 0) & ~barred)
         )
-        return anchored.expand(task, first_node(polar, barred), cutoff)
+        return anchored.expand(task, first_node(task, polar, barred), cutoff)
     positives = np.flatnonzero((weights > 0) & ~barred)
     polar = polar_around(points, weights, middle_of(points, weights, positives), positives)
-    step: Step = anchored.expand(task, first_node(polar, barred), cutoff)
+    step: Step = anchored.expand(task, first_node(task, polar, barred), cutoff)
     missing = int(weights[positives].sum()), _Missing(barred, polar, node.depth)
     step.children = [*step.children, missing]
     return step
@@ -119,7 +119,9 @@ def _first_anchor(task: Task) -> tuple[Polar, list[tuple[int, Node]]]:
     positives = np.flatnonzero(weights > 0)
     polar = polar_around(points, weights, middle_of(points, weights, positives), positives)
     outline = enclosing_outlines(polar, positives, task.sides)[0]
-    guess = anchored.first_guess(task, replace(first_node(polar), outline=outline), search.cutoff)
+    guess = anchored.first_guess(
+        task, replace(first_node(task, polar), outline=outline), search.cutoff
+    )
     if guess is None:
         return polar, []
     search.offer(guess.value, [guess.cuts])
@@ -127,7 +129,7 @@ def _first_anchor(task: Task) -> tuple[Polar, list[tuple[int, Node]]]:
         held = positives[chosen([guess.cuts], len(points))[positives]]
         across = main_direction(task, polar, guess)
         polar = polar_around(points, weights, middle_of(points, weights, held), held, across)
-    return polar, [(search.bound, first_node(polar))]
+    return polar, [(search.bound, first_node(task, polar))]
 
 
 def _into_wedges(task: Task, node: _Missing, cutoff: int) -> Step:

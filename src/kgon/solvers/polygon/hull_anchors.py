@@ -66,6 +66,6 @@ def _take_anchor(task: Task, hulls: Hulls, cutoff: int, unit: int) -> Step:
             points, weights, polar.anchor, held, main_direction(task, polar, guess)
         )
         tangents = tangents_of(polar, around, weights[polar.anchor] > floor * unit)
-        node = first_node(polar, tangents=tangents)
+        node = first_node(task, polar, tangents=tangents)
         step.children = [(best * unit, node), (int(rival) * unit, others)]
     return step

@@ -13,6 +13,7 @@ from kgon.solvers.histogram import convex_bound
 from kgon.solvers.polygon import sectors
 from kgon.solvers.polygon.bundles import bundled, set_borders
 from kgon.solvers.polygon.candidates import Candidates, cell_width, first_cells
+from kgon.solvers.polygon.depth import kept_weights
 from kgon.solvers.polygon.gains import band_of
 from kgon.solvers.polygon.polar import Polar
 from kgon.solvers.polygon.prune import Layout
@@ -112,10 +113,14 @@ class Node:
         return np.flatnonzero(self.status <= BARRED)
 
 
-def first_node(polar: Polar, barred: Mask | bool = False, tangents: Tangents | None = None) -> Node:
+def first_node(
+    task: Task, polar: Polar, barred: Mask | bool = False, tangents: Tangents | None = None
+) -> Node:
     status = np.full(len(polar.angles), OPEN, dtype=np.int8)
     status[barred], status[polar.anchor] = BARRED, INSIDE
-    return Node(polar, status, first_cells(polar, _FIRST_LEVEL), tangents)
+    cells, gains = first_cells(polar, _FIRST_LEVEL), task.weights.clip(0) * (status != BARRED)
+    cells["bound"] = kept_weights(cells, _FIRST_LEVEL, polar, gains)
+    return Node(polar, status, cells, tangents)
 
 
 def laid_out(task: Task, node: Node) -> tuple[Node, Layout] | None:
