@@ -7,7 +7,7 @@ import pytest
 
 from kgon import InputError
 from kgon.io import read_fcs
-from tests.fcs_files import data_set, described
+from tests.fcs_files import data_set, described, stained
 
 NAMES = ["FSC-A", "FITC-A", "PE-A"]
 MATRIX = "2,FITC-A,PE-A,1,0.25,0.125,1"
@@ -167,6 +167,22 @@ def test_a_model_moves_between_raw_and_compensated_files(read, training, new):
     names, _, transforms, _ = read(HABITS[training]).prepare()
     columns, _ = read(HABITS[new]).inputs(names, transforms)
     assert np.allclose(np.transpose(list(columns.values())), TRUE, rtol=1e-5)
+
+
+@pytest.mark.parametrize("mark", [{"FCSversion": 3}, {"flowCore_$P2Rmax": 262143}])
+def test_the_events_show_whether_r_has_compensated_them(read, tmp_path, mark):
+    raw, dyes = stained(tmp_path / "raw.fcs")
+    names, _, transforms, _ = read_fcs(raw).prepare(["FITC-A", "PE-A"])
+    spilt, keywords = read_fcs(raw).events[:, 1:], {"SPILL": "2,FITC-A,PE-A,1,0.2,0.1,1"}
+    unmixed = np.c_[spilt[:, 0], dyes]
+    for events in (spilt, unmixed):
+        sample = read(floats(events, keywords | mark))
+        _, points, _, note = sample.prepare(names, transform="none")
+        assert np.allclose(points, dyes, atol=0.01)
+        assert ("lack the spill" in note) == (events is unmixed)
+        for matrix in ("file", "model"):
+            assert np.allclose(sample.inputs(names, transforms, matrix)[0]["PE-A"], points[:, 1])
+    assert read(floats(unmixed, keywords)).spillover, "an instrument's events are raw"
 
 
 def test_no_matrix_is_applied_to_a_compensated_file(read):

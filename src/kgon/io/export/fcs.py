@@ -24,6 +24,8 @@ def write_gated(rule: Rule, sample: FcsSample, path: Path, matrix: str | None = 
     codes = rule.codes(inputs)
     kept = (codes != MISSING) & (codes < len(rule.populations))
     keywords = {key: x for key, x in sample.keywords.items() if x and not _OUTDATED.fullmatch(key)}
+    if sample.compensated_in_r:  # which fewer events might not show
+        keywords = {key: x for key, x in keywords.items() if key not in ("spill", "spillover")}
     keywords |= {"fil": path.name, "originality": "DataModified"}
     with np.errstate(over="ignore", invalid="ignore"):
         events = sample.stored[kept].astype(np.float32)

@@ -1,6 +1,7 @@
 """An FCS data set in memory: its channels by name, decoded and compensated when asked for."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +11,14 @@ from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
 from kgon.io.fcs.names import column_names, is_compensated, name_key, raw_name, superseded
 from kgon.io.fcs.parameters import MARKER, SCATTER, Parameter
-from kgon.io.fcs.spillover import read_spillover
+from kgon.io.fcs.spillover import lacks_spill, read_spillover
 from kgon.io.measurements import why_no_measurement
 from kgon.model.channels import Channel, Spillover
+from kgon.solvers.subsample import spaced
 from kgon.text import counted
 
 _BLOCK = 4096  # events that stay in the cache together
+_MOST_VOTING = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +89,25 @@ class ListMode:
     @property
     def spillover(self) -> Spillover | None:
         """The file's matrix; None if it has none, or one that is not to be applied."""
-        return self._matrix[0]
+        return None if self.compensated_in_r else self._matrix[0]
+
+    @cached_property
+    def compensated_in_r(self) -> list[int]:
+        """The channels that flowCore has compensated, which leaves the matrix on and no mark."""
+        if any(key.startswith(("flowcore_", "fcsversion", "cytolib")) for key in self.keywords):
+            with suppress(InputError):  # a damaged matrix is refused where it is needed
+                if matrix := self._matrix[0]:
+                    places = self._places(matrix)
+                    events = self._linear(spaced(self.stored, _MOST_VOTING), places)
+                    return places * lacks_spill(events, matrix)
+        return []
+
+    def is_compensated(self, place: int) -> bool:
+        return is_compensated(self.channels[place]) or place in self.compensated_in_r
 
     def is_processed(self, place: int) -> bool:
         """Whether some program has compensated or transformed the channel already."""
-        return self.parameters[place].transformed or is_compensated(self.channels[place])
+        return self.parameters[place].transformed or self.is_compensated(place)
 
     @property
     def is_export(self) -> bool:
@@ -121,8 +138,9 @@ class ListMode:
     def describe(self, places: list[int], used: Spillover | None, whose: str | None) -> str:
         """Words for what `compensated` did, with `whose` matrix if one was asked for."""
         steps = ["gain and log amplification undone"]
-        if done := sum(is_compensated(self.channels[place]) for place in places):
-            steps.append(f"{counted(done, 'channel')} already compensated")
+        why = " (R saved the file, and its events lack the spill)" * bool(self.compensated_in_r)
+        if done := sum(map(self.is_compensated, places)):
+            steps.append(f"{counted(done, 'channel')} already compensated{why}")
         if used is not None and not {*places}.isdisjoint(self._places(used)):
             size = counted(len(used.detectors), "channel")
             steps.append(f"compensated by the {whose}'s matrix of {size}")

@@ -12,6 +12,8 @@ from kgon.io.fcs.parameters import Parameter
 from kgon.io.fcs.segments import keyword_number
 from kgon.model.channels import Channel, Spillover
 
+_FEWEST_BRIGHT = 20
+
 
 def read_spillover(
     keywords: Mapping[str, str], parameters: Sequence[Parameter]
@@ -43,6 +45,27 @@ def read_spillover(
         return Spillover(tuple(detectors), tuple(map(tuple, matrix.tolist()))), ""
     except InputError:
         raise InputError("is damaged or has no inverse") from None
+
+
+def lacks_spill(events: Floats, spillover: Spillover) -> bool:
+    """Whether `events`, on the matrix's detectors, must have been compensated already.
+
+    A raw event that is bright in one dye has at least that dye's spill in every other detector, and
+    just that if it lacks the other dyes. Compensation leaves nothing there. Each pair of a dye and
+    a detector votes by the dimmest quarter of its bright events, if their spill is above the noise.
+    """
+    events = events[np.isfinite(events).all(axis=1)]
+    if len(events) < 5 * _FEWEST_BRIGHT:
+        return False
+    noise = np.maximum(-np.quantile(events, 0.05, axis=0), np.abs(events).max() / 2000)
+    dyes, shares = events @ spillover.inverse, []
+    for dye, row in enumerate(np.array(spillover.matrix)):
+        bright = np.argsort(dyes[:, dye])[-max(len(events) // 50, _FEWEST_BRIGHT) :]
+        spill = np.outer(dyes[bright, dye], row)
+        votes = (row >= 0.02) & (spill[0] > 2 * noise) & (np.arange(len(row)) != dye)
+        shares += np.quantile(events[bright][:, votes] / spill[:, votes], 0.25, axis=0).tolist()
+    absent, present = np.histogram(shares, [-np.inf, 0.3, 0.7, 1.3])[0][::2]
+    return bool(absent > present)
 
 
 def _detector(name: str, channels: Sequence[Channel]) -> str:
