@@ -1,6 +1,7 @@
 """SQL in other databases than DuckDB gives the rows of `predict`, or an error."""
 
 import sqlite3
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -26,6 +27,19 @@ def test_sqlite_reads_cells_as_predict_does(dialect, kind):
     for rows in ({"x": ["many"], "y": [0]}, {"x": ["1,5"], "y": [0]}, {"x": [0]}):
         with pytest.raises(sqlite3.OperationalError, match=r"overflow|no such column: y"):
             by_sqlite(to_sql(LOW, dialect), rows, kind)
+
+
+@pytest.mark.parametrize("dialect", ["standard", "duckdb", "postgres"])
+def test_duckdb_reads_a_column_of_text_as_predict_does(dialect):
+    cells = "FROM (VALUES ('0.5', 0), ('7', 0), ('NA', 0), (' null', 0), ('', 0)) t(x, y)"
+    filled = replace(LOW, transforms=Transforms(fills={"x": 0.0}))
+    for model, blank in ((LOW, None), (filled, "p0")):
+        labels = duckdb.sql(f"SELECT {to_sql(model, dialect)} {cells}").fetchall()
+        assert [label for (label,) in labels] == ["p0", "other", *[blank] * 3]
+    chosen = duckdb.sql(f"SELECT x {cells} WHERE {to_sql(LOW, dialect, where='p0')}")
+    assert chosen.fetchall() == [("0.5",)]
+    with pytest.raises(duckdb.ConversionException):
+        duckdb.sql(f"SELECT {to_sql(LOW, dialect)} {cells.replace('NA', 'many')}").fetchall()
 
 
 def test_an_absent_column_with_a_number_for_a_name():

@@ -19,6 +19,8 @@ from kgon.regions import Ball, Box, Polytope, Region, Union
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite", "mssql": "tsql"}
 _WITH_ASINH = ("standard", "duckdb", "postgres", "sqlite")
 _LIKE_MYSQL = ("mysql", "doris", "singlestore", "starrocks")
+_CAST_ANY_TEXT = ("standard", "sqlite", *_LIKE_MYSQL)  # to 0
+_TESTING_CELLS = (*_CAST_ANY_TEXT, "duckdb", "postgres")
 _NUMBER = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$"
 _STANDARD = "standard SQL, for DuckDB, PostgreSQL and SQLite. For others, export with --dialect"
 
@@ -49,7 +51,7 @@ def to_sql(
         values[name] = f"(CASE WHEN {test} THEN 1e0 ELSE 0e0 END)"
     conditions = _Conditions(model, values, dialect)
     if where is not None or dialect == "adql":
-        text = _join([conditions.complete, conditions.member(_population(model, where))], "AND")
+        text = conditions.where(_population(model, where))
     else:
         text = conditions.case(_labels(model.labels))
     if table is not None:
@@ -68,7 +70,9 @@ def to_sql(
 
 def sql_codes(model: Rule, values: Mapping[str, str]) -> str:
     """DuckDB's expression for `Rule.codes`, but NULL where a value is missing."""
-    return _Conditions(model, values).case([str(code) for code in range(len(model.labels))])
+    return _Conditions(model, values, "duckdb", reads_cells=False).case(
+        [str(code) for code in range(len(model.labels))]
+    )
 
 
 def identifier(name: str) -> str:
@@ -80,12 +84,13 @@ def identifier(name: str) -> str:
 class _Conditions:
     """A model's conditions on a row. `values` holds the SQL that reads each column as a double."""
 
-    def __init__(self, model: Rule, values: Mapping[str, str], dialect: str = "duckdb") -> None:
+    def __init__(
+        self, model: Rule, values: Mapping[str, str], dialect: str, reads_cells: bool = True
+    ) -> None:
         if model.transforms.parent:
             raise InputError("SQL cannot say a parent's gates: export Gating-ML or a workspace.")
         self._model, self._scaled = model, {}
-        measured = [name for name in model.needed_columns if name not in model.transforms.levels]
-        tests, numbers = _cell_tests(measured, dialect)
+        self._tests_cells, tests = reads_cells and dialect in _TESTING_CELLS, []
         for name in model.columns:
             value, scale = values[name], model.transforms.scales.get(name)
             if isinstance(scale, Arcsinh):
@@ -97,16 +102,25 @@ class _Conditions:
                 )
             self._scaled[name] = value if scale is None else _asinh(value, dialect)
             # Neither NULL, NaN nor infinity passes this test, however the database orders NaN.
-            filled = [*numbers.get(name, ()), f"ABS({value}) <= {_double(sys.float_info.max)}"]
+            filled = f"ABS({value}) <= {_double(sys.float_info.max)}"
+            is_measured = name in model.needed_columns and name not in model.transforms.levels
+            if is_measured and self._tests_cells:
+                filled = _cell_test(name, filled, dialect)
             if (fill := model.transforms.fills.get(name)) is not None:
                 self._scaled[name] = _or_else(self._scaled[name], filled, fill, dialect)
-            elif name in measured:
-                tests += filled
+            elif is_measured:
+                tests.append(filled)
         self.complete = _join(tests, "AND")
 
     def member(self, population: Population) -> str:
         """Whether a complete row passes every gate of `population`."""
         return _join([self._gate(gate) for gate in population.gates], "AND")
+
+    def where(self, population: Population) -> str:
+        """Whether any row does. Only CASE keeps a database from casting a cell before its test."""
+        if self._tests_cells:
+            return f"(CASE WHEN {self.complete}\nTHEN {self.member(population)} ELSE 1 = 0 END)"
+        return _join([self.complete, self.member(population)], "AND")
 
     def indicator(self, population: Population) -> str:
         """1 for a member, 0 for any other row, and NULL where a value is missing."""
@@ -135,38 +149,35 @@ def _population(model: Rule, name: Label | None) -> Population:
     return named[str(name)]
 
 
-def _or_else(value: str, tests: Sequence[str], fill: float, dialect: str) -> str:
+def _or_else(value: str, test: str, fill: float, dialect: str) -> str:
     if dialect == "adql":  # which has no CASE
         return f"COALESCE({value}, {_double(fill)})"
-    return f"(CASE WHEN {' AND '.join(tests)} THEN {value} ELSE {_double(fill)} END)"
+    return f"(CASE WHEN {test} THEN {value} ELSE {_double(fill)} END)"
 
 
-def _cell_tests(columns: Sequence[str], dialect: str) -> tuple[list[str], dict[str, list[str]]]:
-    """Conditions for databases that would cast any text to 0, SQLite and MySQL.
+def _cell_test(name: str, is_finite: str, dialect: str) -> str:
+    """`is_finite`, for a column that may be text.
 
-    The first is on the whole row, and the others say whether each column holds a number.
     As in `predict`, a cell that says that it is missing gets no label, and other text is an error.
-    SQL has no way to raise one but to overflow. SQLite takes the quoted name of an absent column
-    for text, and so meets that error; MySQL does the same, but refuses the cast to VARCHAR.
+    SQLite and MySQL would cast that to 0, and SQL has no way to raise an error but to overflow.
+    SQLite takes the quoted name of an absent column for text, and so meets that error; MySQL does
+    the same, but refuses the cast to VARCHAR.
     """
-    if dialect not in ("standard", "sqlite", *_LIKE_MYSQL):
-        return [], {}
-    numbers, readable = {}, []
-    missing = ", ".join(_labels([word for word in sorted(MISSING) if word.isascii()]))
-    for name in columns:
-        cell = identifier(name)
-        text, double = (f"CAST({cell} AS {kind})" for kind in ("VARCHAR", "DOUBLE PRECISION"))
+    cell = identifier(name)
+    text, double = (f"CAST({cell} AS {kind})" for kind in ("VARCHAR", "DOUBLE PRECISION"))
+    if dialect in _CAST_ANY_TEXT:
         # SQLite compares text as a number only if all of it is one, and an integer unrounded.
         number = f"({cell} = {double} OR ABS({double}) >= {_double(2**53)})"
         if dialect in _LIKE_MYSQL:
             number = f"REGEXP_INSTR({text}, '{_NUMBER}') = 1"
         elif re.fullmatch(_NUMBER, name):  # as text it would pass for a cell
             number = f"({number} AND ({text} <> '{name}' OR {cell} = {name}))"
-        numbers[name] = [number]
-        readable.append(f"({number}\n    OR LOWER(TRIM(COALESCE({text}, ''))) IN ({missing}))")
-    unreadable = f"CASE WHEN {_join(readable, 'AND')} THEN 0 ELSE 1 END"
-    note = "/* An overflow here means that a column is absent, or holds text. */"
-    return [f"{note}\n    ABS(-{2**63 - 1} - {unreadable}) > 0"], numbers
+        note = "/* An overflow here means that the column is absent, or holds text. */"
+        overflow = f"ABS(-{2**63 - 1} - CASE WHEN {number} THEN 0 ELSE 1 END) > 0"
+        is_finite = f"{note}\n    {overflow} AND {is_finite}"
+    missing = ", ".join(_labels([word for word in sorted(MISSING) if word.isascii()]))
+    is_missing = f"LOWER(TRIM(COALESCE({text}, ''))) IN ({missing})"
+    return f"(CASE WHEN {is_missing} THEN 1 = 0\n    ELSE {is_finite} END)"
 
 
 def _asinh(x: str, dialect: str) -> str:
