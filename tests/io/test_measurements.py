@@ -58,3 +58,11 @@ def test_numbers_that_count_the_rows_unless_the_name_is_of_a_quantity():
     for values in (count, RNG.permutation(count), count[::-1] * 7):
         expected = {"X": IDENTIFIER, "n": IDENTIFIER, "year": None, "Age (y)": None}
         assert reasons("X,n,year,Age (y)", values) == expected
+
+
+def test_the_axes_of_a_grid_are_no_counters():
+    across, transect = np.tile(np.arange(12.0), 12), np.arange(144.0)
+    assert not any(reasons("x,y,lon,col,i,u,gx,easting", across).values())
+    assert not any(reasons("x,y,X,Y,Longitude,x_coord", transect).values())
+    assert set(reasons("n,cell,trial,seq", across).values()) == {IDENTIFIER}
+    assert reasons("X,y", transect)["X"] == IDENTIFIER

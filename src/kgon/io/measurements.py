@@ -57,6 +57,9 @@ _INDICATOR = re.compile(rf"({_GROUPS}) (\d+|[a-z])")
 _ID = re.compile(rf"(.* )?(id|uid|uuid)|.* ids|(.* )?id [a-z].*|.* ({_GROUPS}) {_CODE}")
 _COUNTER = re.compile(rf"(.* )?({_CODE}|serial|.*id|sample|case|event)( \d+)?")
 
+_COUNTER_IN_GROUP = re.compile(rf"{_COUNTER.pattern}|n|seq(uence)?|order|{_ITEMS}")
+
+LONGITUDE, LATITUDE = {"lon", "long", "lng", "longitude"}, {"lat", "latitude"}
 _STATISTIC = re.compile(
     r"^(n|num|no of|number of|total|mean|median)\b."
     r"|\b(per|count|size|mass|distance|dist|pct|percent|freq|frequency|fraction|proportion)\b"
@@ -64,7 +67,7 @@ _STATISTIC = re.compile(
 _QUANTITY = re.compile(
     r"\b(years?|yr|age|months?|weeks?|days?|hours?|dose|temp|temperature|wavelength|depth|height"
     r"|length|weight|mass|size|count|price|income|distance|area|volume|population|gdp|salary"
-    r"|score|amount|cost)\b"
+    r"|score|amount|cost|easting|northing|coord\w*)\b"
 )
 
 
@@ -80,9 +83,15 @@ def why_no_measurement(name: str, values: Floats, names: Collection[str] = ()) -
         _CLUSTERING_TOOL.search(words) or (_CLUSTER.fullmatch(words) and _are_codes(values))
     ):
         return CLUSTER
-    if words == "donor" and "acceptor" in map(_words, names):  # the two dyes of FRET
+    is_dye = words == "donor" and "acceptor" in map(_words, names)  # as in FRET
+    if is_dye or _is_coordinate(name, names):
         return None
     return IDENTIFIER if _is_identifier(words, values) else None
+
+
+def why_no_category(name: str) -> str | None:
+    """The same for a column of text, whose values are codes of some kind."""
+    return why_no_measurement(name, np.zeros(1))
 
 
 def no_columns(file: str, skipped: Mapping[str, str]) -> InputError:
@@ -95,6 +104,12 @@ def no_columns(file: str, skipped: Mapping[str, str]) -> InputError:
 
 def _words(name: str) -> str:
     return " ".join(_WORD.findall(name)).lower()
+
+
+def _is_coordinate(name: str, names: Collection[str]) -> bool:
+    """On a grid these count up too. An X beside no Y is what R calls its row numbers."""
+    axes = ("X", "Y", "Z") if name.isupper() else ("x", "y", "z")
+    return (name in axes and {*axes[:2]} <= {*names}) or _words(name) in LONGITUDE | LATITUDE
 
 
 def _is_axis(words: str, values: Floats, names: Collection[str]) -> bool:
@@ -129,17 +144,19 @@ def _is_identifier(words: str, values: Floats) -> bool:
     values = values[np.isfinite(values)]
     if _INDICATOR.fullmatch(words) and np.isin(values, (0, 1)).all():
         return True
-    return len(values) > 1 and _number_the_rows(values, _COUNTER.fullmatch(words) is not None)
+    return len(values) > 1 and _number_the_rows(values, words)
 
 
-def _number_the_rows(values: Floats, named_so: bool) -> bool:
-    """Whether whole numbers count up, or hardly repeat and are in order, dense or `named_so`."""
+def _number_the_rows(values: Floats, words: str) -> bool:
+    """Whether whole numbers count up, or hardly repeat and are in order, dense or named so."""
     if values.min() < 0:
         return False
     steps = np.diff(values)
-    if len(values) >= 8 and np.mean(steps == 1) >= 0.9:  # perhaps begun again in each group
+    # A count that begins again is as likely the axis of a grid, unless its name says otherwise.
+    counts_up = len(values) >= 8 and np.mean(steps == 1) >= 0.9
+    if counts_up and ((steps > 0).all() or _COUNTER_IN_GROUP.fullmatch(words)):
         return True
-    if named_so:
+    if _COUNTER.fullmatch(words):
         return len(np.unique(values)) >= 0.9 * len(values)
     if len(values) >= 20 and ((steps > 0).all() or (steps < 0).all()):
         return True

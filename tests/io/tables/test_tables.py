@@ -176,6 +176,17 @@ def test_an_empty_line_among_the_labels_is_named(load, tmp_path):
         load("x,y\n1,2\n3,5\n2,1\n", labels=labels)
 
 
+def test_identifiers_and_clusters_in_text_are_no_categories(load):
+    rows = [f"{n / 7},P{n % 3},C{n % 4},{'ab'[n % 2]},{'xy'[n % 3 == 0]}" for n in range(40)]
+    text = "\n".join(["size,donor,leiden,sex,kind", *rows])
+    dataset = load(text, categories=True)
+    assert dataset.skipped == {"donor": "identifier", "leiden": "cluster number"}
+    assert dataset.transforms.origins(dataset.names) == ["size", "sex"]
+    assert load(text, categories=True, columns=["size", "donor"]).names[1] == "[donor = 'P0']"
+    with pytest.raises(InputError, match=r"not a number\. .* --shape auto"):
+        load(text, columns=["size", "sex"])
+
+
 def test_no_identifier_is_learned_from(load):
     rng = np.random.default_rng(0)
     columns = {

@@ -11,6 +11,7 @@ import numpy as np
 from kgon.arrays import Floats
 from kgon.errors import InputError
 from kgon.io.export.corners import drawable, outline, window
+from kgon.io.measurements import LATITUDE, LONGITUDE
 from kgon.model.gates import Gate, Label
 from kgon.model.rule import Rule
 from kgon.regions import Ball, Polytope
@@ -18,9 +19,8 @@ from kgon.regions.clip import as_polytope, clip_polygon
 from kgon.regions.union import parts_of
 
 MOST_PIECES = 1000
-_LONGITUDE, _LATITUDE = {"lon", "long", "lng", "longitude"}, {"lat", "latitude"}
-_EAST = _LONGITUDE | {"x", "east", "easting", "ra", "glon"}
-_NORTH = _LATITUDE | {"y", "north", "northing", "dec", "glat"}
+_EAST = LONGITUDE | {"x", "east", "easting", "ra", "glon"}
+_NORTH = LATITUDE | {"y", "north", "northing", "dec", "glat"}
 
 Piece = tuple[tuple[float, float, float, bool], ...]
 """A convex set, as sides (a, b, c, strict): a x + b y < c if strict, and otherwise <= c."""
@@ -75,7 +75,7 @@ def east_first(columns: Sequence[str]) -> tuple[str, ...]:
 
 def on_globe(columns: Sequence[str]) -> tuple[str, ...] | None:
     """The longitude and the latitude among `columns`, if one is named as each."""
-    found = [[name for name in columns if _words(name) & kind] for kind in (_LONGITUDE, _LATITUDE)]
+    found = [[name for name in columns if _words(name) & kind] for kind in (LONGITUDE, LATITUDE)]
     return (
         (*found[0], *found[1])
         if len(found[0]) == len(found[1]) == 1 and found[0] != found[1]

@@ -7,7 +7,13 @@ import numpy as np
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
-from kgon.io.measurements import EXCLUDED, IDENTIFIER, no_columns, why_no_measurement
+from kgon.io.measurements import (
+    EXCLUDED,
+    IDENTIFIER,
+    no_columns,
+    why_no_category,
+    why_no_measurement,
+)
 from kgon.io.tables.digits import has_lost_digits
 from kgon.io.tables.numbers import is_missing, is_number_like
 from kgon.io.tables.table import Table
@@ -96,7 +102,10 @@ class ColumnChoice:
             if table.names.count(name) > 1:
                 table.find(name)  # refuses, as no model could name the column
             if whole and unread[column].any():
-                table.refuse_cell(column, f"row = {self._rows[unread[column].argmax()]}")
+                hint = " `kgon fit` takes categories with --shape auto, or box." * _is_text(
+                    table, column
+                )
+                table.refuse_cell(column, f"row = {self._rows[unread[column].argmax()]}", hint)
             if self._named and has_lost_digits(table, column, values[column], ordered):
                 raise InputError(
                     f"The column {name!r} has more digits than float64 holds; subtract its "
@@ -112,11 +121,12 @@ class ColumnChoice:
             texts, name = as_texts(cells[is_data]), table.names[column]
             table.find(name)  # refuses a name that two columns have
             known = {text for text in set(texts[labelled]) if not is_missing(text)}
-            if self._named or 1 < len(known) <= min(MOST_LEVELS, labelled.sum() / 4):
+            has_few = 1 < len(known) <= min(MOST_LEVELS, labelled.sum() / 4)
+            if self._named or (has_few and not why_no_category(name)):
                 levels = common_levels(name, filter(known.__contains__, texts[labelled]))
                 found |= {level: level.holds(texts) for level in levels}
             else:
-                self.skipped[name] = TEXT
+                self.skipped[name] = why_no_category(name) or TEXT
         if not found and not self.columns:
             raise no_columns(table.name, self.skipped)
         return found

@@ -243,7 +243,7 @@ class Table(Database):
                 return f"({empty} OR {_TOTAL})"
         return empty
 
-    def refuse_cell(self, column: int, among: str = "true") -> NoReturn:
+    def refuse_cell(self, column: int, among: str = "true", hint: str = "") -> NoReturn:
         """Name the first cell of `column` that is no number, in the rows that satisfy `among`."""
         [(row, cell)] = self.fetch(
             f"""SELECT row + 1, c{column} FROM {self.with_numbers([column], self.numbered)}
@@ -258,4 +258,4 @@ class Table(Database):
                 f"{place}, which may mean thousands or decimals: "
                 "add --decimal point or --decimal comma."
             )
-        raise InputError(f"{place}, which is not a number.")
+        raise InputError(f"{place}, which is not a number.{hint}")
