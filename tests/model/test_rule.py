@@ -11,9 +11,18 @@ import pytest
 
 from kgon import InputError
 from kgon.io import Model, Transforms, load_model
-from kgon.model.channels import Channel, Spillover
+from kgon.model.channels import Channel, Source, Spillover
 from kgon.model.gates import Gate, Population
-from kgon.model.scales import Arcsinh, Logicle
+from kgon.model.manual_gates import (
+    Axis,
+    Boolean,
+    Ellipsoid,
+    Hierarchy,
+    ManualGate,
+    Polygon,
+    Rectangle,
+)
+from kgon.model.scales import Arcsinh, Biexponential, Logarithm, Logicle
 from kgon.regions import Box, Polytope
 from tests.deployed import INF, gate, model_of, regions
 
@@ -144,8 +153,24 @@ def places(value, trail=()):
             yield from places(inner, (*trail, key))
 
 
-def test_damage_to_any_field_is_refused(path):
-    full_model().save(path)
+def with_a_parent():
+    axes = (Axis("x", Biexponential()), Axis("y", Logarithm(2), "x", (2, 0, 1)))
+    shapes = [
+        Rectangle(axes, (0, -INF), (INF, 1)),
+        Polygon(axes, ((0, 0), (1, 0), (0, 1))),
+        Ellipsoid(axes, (0, 0), ((1, 0), (0, 2))),
+        Boolean(False, (0, 2), (True, False)),
+    ]
+    gates = tuple(ManualGate("A", n - 1 if n else None, x) for n, x in enumerate(shapes))
+    parent = Hierarchy(gates, {"x": Channel("FL1"), "y": Channel("FL2")})
+    sources = (Source("a\udcff.fcs", "", 9, None),)
+    return model_of([gate(SQUARE)], transforms=Transforms(parent=parent, sources=sources))
+
+
+@pytest.mark.parametrize("make", [full_model, with_a_parent])
+def test_damage_to_any_field_is_refused(path, make):
+    make().save(path)
+    assert load_model(path) == make()
     text = path.read_text()
     for *trail, last in places(json.loads(text)):
         for damage in ("lost", [[{}]], float("nan")):

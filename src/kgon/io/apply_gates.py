@@ -22,8 +22,8 @@ from kgon.io.workspaces.sample_gates import SampleGates
 from kgon.io.workspaces.workspace import Workspace
 from kgon.model.dataset import UNLABELLED
 from kgon.model.gated_sample import GatedPopulation, GatedSample
-from kgon.model.hierarchy import ManualGate
 from kgon.model.levels import as_texts
+from kgon.model.manual_gates import ManualGate
 from kgon.model.rule import MISSING, Rule
 from kgon.model.scales import Scale
 from kgon.model.transforms import Transforms

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.model.file import Fields, optional, texts, typed
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,6 @@ class Spillover:
         size = len(self.detectors)
         return alike[:size] == alike[size:] and np.allclose(self.matrix, other.matrix, 1e-6, 1e-7)
 
-    @classmethod
-    def from_dict(cls, fields: Fields) -> Self:
-        matrix = tuple(tuple(map(float, row)) for row in fields["matrix"])
-        return cls(texts(fields["detectors"]), matrix)
-
 
 @dataclass(frozen=True)
 class Channel:
@@ -67,11 +61,6 @@ class Channel:
         if not math.isfinite(self.top):
             raise InputError(f"The channel {self.detector!r} has no finite range.")
 
-    @classmethod
-    def from_dict(cls, fields: Fields) -> Self:
-        detector, marker = texts([fields["detector"], fields["marker"]])
-        return cls(detector, marker, float(fields["top"]), typed(fields["repeated"], bool))
-
 
 @dataclass(frozen=True)
 class Source:
@@ -81,13 +70,3 @@ class Source:
     recorded_name: str
     events: int
     spillover: Spillover | None
-
-    @classmethod
-    def from_dict(cls, fields: Fields) -> Self:
-        file_name, recorded_name = texts([fields["file_name"], fields["recorded_name"]])
-        return cls(
-            file_name,
-            recorded_name,
-            typed(fields["events"], int),
-            optional(Spillover.from_dict, fields["spillover"]),
-        )

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgon.arrays import Floats, Integers, Mask
 from kgon.model.gates import Gate
-from kgon.model.hierarchy import ManualGate
+from kgon.model.manual_gates import ManualGate
 from kgon.model.scores import Scores
 from kgon.model.transforms import Transforms
 

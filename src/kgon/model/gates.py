@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from kgon.arrays import Mask
 from kgon.errors import InputError
-from kgon.model.file import Fields, texts, typed
 from kgon.regions import Box, Polytope, Region
-from kgon.regions.base import ALL_DIGITS
 from kgon.regions.union import parts_of
 
 Label = str | int | float | bool
@@ -43,16 +41,6 @@ class Gate:
                 limited |= part.normals.any(axis=0) if isinstance(part, Polytope) else True
         return list(compress(self.columns, limited) if limited.any() else self.columns)
 
-    def to_dict(self) -> Fields:
-        return {"columns": self.columns, "inside": self.inside, "region": self.region.to_dict()}
-
-    @classmethod
-    def from_dict(cls, fields: Fields) -> Self:
-        region = Region.from_dict(fields["region"])
-        if region.to_dict() != fields["region"] or not 1 <= region.digits <= ALL_DIGITS:
-            raise ValueError("one of its regions is not as kgon writes them")
-        return cls(texts(fields["columns"]), region, typed(fields["inside"], bool))
-
 
 @dataclass(frozen=True)
 class Population:
@@ -64,13 +52,6 @@ class Population:
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", as_label(self.name))
         object.__setattr__(self, "gates", tuple(self.gates))
-
-    def to_dict(self) -> Fields:
-        return {"name": self.name, "gates": [gate.to_dict() for gate in self.gates]}
-
-    @classmethod
-    def from_dict(cls, fields: Fields) -> Self:
-        return cls(fields["name"], tuple(map(Gate.from_dict, typed(fields["gates"], list))))
 
 
 def passes(gates: Iterable[Gate], columns: Any, complete: Mask) -> list[Mask]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from kgon.arrays import Floats, Integers, Mask
 from kgon.atomic import StrPath
 from kgon.errors import InputError
-from kgon.model.file import Fields, read_model, texts, typed, write_model
+from kgon.model.file import Fields, read_model, write_model
 from kgon.model.frames import as_numbers, find_columns, rounded_the_other_way
 from kgon.model.gates import Gate, Label, Population, as_label, complete_rows, passes
 from kgon.model.levels import as_texts, describe
@@ -162,33 +162,40 @@ class Rule:
         """What a notebook shows."""
         printer.text(self.describe())
 
-    def to_dict(self) -> Fields:
-        """The fields of the model file, which docs/formats.md describes."""
-        fields = self.transforms.to_dict(self.learnt_columns)
-        for name, column in fields["columns"].items():
-            column["extent"] = self.extents.get(name)
-        populations = [population.to_dict() for population in self.populations]
-        names = {"other": self.other, "inputs": self.inputs, "idle": self.idle}
-        return {"populations": populations} | names | fields
-
-    @classmethod
-    def from_dict(cls, fields: Fields) -> Self:
-        populations = tuple(map(Population.from_dict, typed(fields["populations"], list)))
-        names = [name for each in populations for gate in each.gates for name in gate.columns]
-        ends = {name: fields["columns"][name]["extent"] for name in names}
-        extents: Any = {name: typed(pair, list) for name, pair in ends.items() if pair is not None}
-        transforms = Transforms.from_dict(fields, names)
-        inputs, idle = texts(fields["inputs"]), texts(fields["idle"])
-        return cls(populations, fields["other"], transforms, extents, inputs, idle)
-
     def save(self, path: StrPath) -> None:
         """Write the model file, whole or not at all."""
-        write_model(path, self.to_dict())
+        own = self.transforms
+        facts: Any = {"scale": own.scales, "channel": own.channels, "extent": self.extents}
+        columns = {c: {key: facts[key].get(c) for key in facts} for c in self.learnt_columns}
+        levels = list(own.levels.values())
+        write_model(path, vars(self) | vars(own) | {"columns": columns, "levels": levels})
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """The rule in a model file that this or any earlier release saved."""
-        return read_model(path, cls.from_dict)
+        return read_model(path, cls._from_fields)
+
+    @classmethod
+    def _from_fields(cls, fields: Fields) -> Self:
+        gates = (gate for population in fields["populations"] for gate in population.gates)
+        columns = [(name, fields["columns"][name]) for gate in gates for name in gate.columns]
+        if parent := fields["parent"]:
+            parent.check_complete()
+        transforms = Transforms(
+            {name: column["scale"] for name, column in columns if column["scale"]},
+            {name: column["channel"] for name, column in columns if column["channel"]},
+            fields["compensate"],
+            fields["spillover"],
+            fields["keeps_matrix"],
+            parent,
+            fields["sources"],
+            fields["layer"],
+            fields["fills"],
+            {level.name: level for level in fields["levels"]},
+        )
+        extents = {name: column["extent"] for name, column in columns if column["extent"]}
+        inputs, idle = fields["inputs"], fields["idle"]
+        return cls(fields["populations"], fields["other"], transforms, extents, inputs, idle)
 
     def _members(self, scaled: Mapping[str, Floats], within: Mask, complete: Mask) -> Mask:
         return np.array([passes(each.gates, scaled, within)[-1] for each in self.populations])

@@ -1,19 +1,18 @@
 """The scales on which gates are drawn. Each rises with its values, and has an inverse."""
 
-import dataclasses
 import math
-from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 from numpy.typing import ArrayLike
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.model.file import Fields
 from kgon.regions.text import number
 
 
@@ -25,14 +24,9 @@ def extra_library(name: str, extra: str = "fcs") -> ModuleType:
         raise InputError(f"This needs {name}: run `pip install 'kgon[{extra}]'`.") from None
 
 
-@dataclass(frozen=True)
-class Scale:
-    kinds: ClassVar[dict[str, type["Scale"]]] = {}
+class _Scale(Struct, frozen=True, dict=True, tag_field="kind", tag=str.lower):
     limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     """The ends of the scale, at which values beyond them pile up."""
-
-    def __init_subclass__(cls) -> None:
-        Scale.kinds[cls.__name__.lower()] = cls
 
     def __call__(self, values: Floats) -> Floats:
         raise NotImplementedError
@@ -48,17 +42,11 @@ class Scale:
     def label(self, name: str) -> str:
         return f"{self.kind}({name})"
 
-    def to_dict(self) -> Fields:
-        return {"kind": self.kind, **asdict(self)}
-
-    @staticmethod
-    def from_dict(fields: Fields) -> "Scale":
-        kind = Scale.kinds[fields["kind"]]
-        return kind(*(float(fields[each.name]) for each in dataclasses.fields(kind)))
+    def __str__(self) -> str:
+        return self.label("x")
 
 
-@dataclass(frozen=True)
-class Arcsinh(Scale):
+class Arcsinh(_Scale, frozen=True):
     """The scale arcsinh(x / cofactor): linear near 0, and logarithmic beyond the cofactor."""
 
     cofactor: float
@@ -76,12 +64,8 @@ class Arcsinh(Scale):
     def label(self, name: str) -> str:
         return f"arcsinh({name} / {number(self.cofactor)})"
 
-    def __str__(self) -> str:
-        return self.label("x")
 
-
-@dataclass(frozen=True)
-class Logicle(Scale):
+class Logicle(_Scale, frozen=True):
     """The scale of Parks, Roederer and Moore (2006), with T, W, M and A as in Gating-ML 2.0."""
 
     top: float = 262144.0
@@ -90,7 +74,7 @@ class Logicle(Scale):
     negative_decades: float = 0.0
 
     def __post_init__(self) -> None:
-        t, w, m, a = self.top, self.width, self.decades, self.negative_decades
+        t, w, m, a = astuple(self)
         if not (0 < t < math.inf and 0 < m < math.inf and 0 <= w <= m / 2 and -w <= a <= m - 2 * w):
             raise InputError("Logicle needs T > 0, M > 0, 0 <= W <= M / 2 and -W <= A <= M - 2 W.")
 
@@ -103,18 +87,16 @@ class Logicle(Scale):
     def _by_flowutils(self, name: str, values: Floats) -> Floats:
         function = getattr(extra_library("flowutils").transforms, name)
         results, finite = np.full(values.shape, np.nan), np.isfinite(values)
-        results[finite] = function(
-            values[finite], None, t=self.top, w=self.width, m=self.decades, a=self.negative_decades
-        )
+        t, w, m, a = astuple(self)
+        results[finite] = function(values[finite], None, t=t, w=w, m=m, a=a)
         return results
 
     def __str__(self) -> str:
-        t, w, m, a = map(number, (self.top, self.width, self.decades, self.negative_decades))
+        t, w, m, a = map(number, astuple(self))
         return f"{self.kind} (T = {t}, W = {w}, M = {m}, A = {a})"
 
 
-@dataclass(frozen=True)
-class Hyperlog(Logicle):
+class Hyperlog(Logicle, frozen=True):
     """The scale of Bagwell (2005), with the same four numbers as logicle."""
 
     def __post_init__(self) -> None:
@@ -123,8 +105,7 @@ class Hyperlog(Logicle):
             raise InputError("Hyperlog needs W > 0.")
 
 
-@dataclass(frozen=True)
-class Logarithm(Scale):
+class Logarithm(_Scale, frozen=True):
     """The scale log10(x / floor), on which all values up to `floor` are at 0."""
 
     floor: float
@@ -143,12 +124,8 @@ class Logarithm(Scale):
     def label(self, name: str) -> str:
         return f"log10({name} / {number(self.floor)})"
 
-    def __str__(self) -> str:
-        return self.label("x")
 
-
-@dataclass(frozen=True)
-class Biexponential(Scale):
+class Biexponential(_Scale, frozen=True):
     """FlowJo's biexponential, from 0 to 1: a table of 4,097 values, with straight lines between."""
 
     top: float = 262144.0
@@ -190,6 +167,9 @@ class Biexponential(Scale):
         return f"biexponential (width basis {number(self.width_basis)})"
 
 
+Scale = Arcsinh | Logicle | Hyperlog | Logarithm | Biexponential
+
+
 def scaled(scale: Scale | None, values: ArrayLike) -> Floats:
     """The values on a scale, of which None is the linear one."""
     numbers = np.asarray(values, dtype=np.float64)
@@ -202,4 +182,4 @@ def unscaled(scale: Scale | None, places: ArrayLike) -> Floats:
 
 
 def limits(scale: Scale | None) -> tuple[float, float]:
-    return (scale or Scale).limits
+    return (scale or _Scale).limits

@@ -1,17 +1,16 @@
 """What happens to a file's events before a shape sees them: compensation, a parent, a scale."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kgon.arrays import Floats
 from kgon.model.channels import Channel, Source, Spillover
-from kgon.model.file import Fields, optional, typed
-from kgon.model.hierarchy import Hierarchy
 from kgon.model.levels import Level
+from kgon.model.manual_gates import Hierarchy
 from kgon.model.scales import Arcsinh, Scale, scaled, unscaled
 from kgon.regions.text import number
 
@@ -83,53 +82,6 @@ class Transforms:
             entries = getattr(self, kind)
             kept[kind] = {name: entries[name] for name in names if name in entries}
         return replace(self, **kept)
-
-    def to_dict(self, names: Iterable[str]) -> Fields:
-        """The fields of a model file that say how the columns `names` are made."""
-        columns = {}
-        for name in names:
-            scale, channel = self.scales.get(name), self.channels.get(name)
-            columns[name] = {
-                "scale": scale and scale.to_dict(),
-                "channel": channel and asdict(channel),
-            }
-        return {
-            "columns": columns,
-            "fills": dict(self.fills),
-            "levels": [asdict(level) for level in self.levels.values()],
-            "compensate": self.compensate,
-            "spillover": self.spillover and asdict(self.spillover),
-            "keeps_matrix": self.keeps_matrix,
-            "parent": self.parent and self.parent.to_dict(),
-            "sources": [asdict(source) for source in self.sources],
-            "layer": self.layer,
-        }
-
-    @classmethod
-    def from_dict(cls, fields: Fields, names: Iterable[str]) -> Self:
-        scales, channels = {}, {}
-        for name in names:
-            column = fields["columns"][name]
-            if scale := optional(Scale.from_dict, column["scale"]):
-                scales[name] = scale
-            if channel := optional(Channel.from_dict, column["channel"]):
-                channels[name] = channel
-        fills = {name: typed(fill, float) for name, fill in typed(fields["fills"], dict).items()}
-        if not np.isfinite(list(fills.values())).all():
-            raise ValueError("one of its fills is not finite")
-        levels = [Level(**typed(level, dict)) for level in typed(fields["levels"], list)]
-        return cls(
-            scales,
-            channels,
-            typed(fields["compensate"], bool),
-            optional(Spillover.from_dict, fields["spillover"]),
-            typed(fields["keeps_matrix"], bool),
-            optional(Hierarchy.from_dict, fields["parent"]),
-            tuple(map(Source.from_dict, typed(fields["sources"], list))),
-            layer=None if fields["layer"] is None else typed(fields["layer"], str),
-            fills=fills,
-            levels={level.name: level for level in levels},
-        )
 
     def matrix(self, name: str) -> Spillover | None:
         """The matrix that changed this column of the training file, if any did."""

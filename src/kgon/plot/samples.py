@@ -10,8 +10,7 @@ import numpy as np
 from kgon.arrays import Floats
 from kgon.errors import InputError
 from kgon.model.gated_sample import GatedSample
-from kgon.model.hierarchy import ManualGate
-from kgon.model.manual_shapes import Boolean, Ellipsoid, Polygon, Rectangle
+from kgon.model.manual_gates import Boolean, Ellipsoid, ManualGate, Polygon, Rectangle, Unreadable
 from kgon.model.scales import scaled, unscaled
 from kgon.model.scores import Scores
 from kgon.plot.figures import Picture, check_format, literal
@@ -45,7 +44,7 @@ def sample_panels(gated: GatedSample, beta: float) -> list[Panel]:
             panels |= {(each.name, number): panel for number, panel in enumerate(chain)}
             continue
         shape, names = gate.shape, gate.columns
-        if shape is None or isinstance(shape, Boolean) or not len(names) == len(shape.axes) <= 2:
+        if isinstance(shape, Boolean | Unreadable) or not len(names) == len(shape.axes) <= 2:
             continue
         axes = list(map(ruler, names))
         points = np.array([columns[name][each.among] for name in names]).T

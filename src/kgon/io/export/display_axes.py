@@ -9,7 +9,7 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.model.manual_shapes import Ellipsoid, Polygon, Shape, as_rows
+from kgon.model.manual_gates import Ellipsoid, Polygon, Shape, as_rows
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Scale, limits, scaled, unscaled
 
@@ -57,7 +57,7 @@ class DisplayAxis:
 def own_displays(rule: Rule) -> dict[str, DisplayAxis]:
     """Each column on the scale that it was fitted on, or that its parent's polygon is drawn on."""
     gates = rule.transforms.parent.gates if rule.transforms.parent else ()
-    drawn = {a.column: a.scale for g in gates if g.shape for a in g.shape.axes if a.scale}
+    drawn = {a.column: a.scale for g in gates for a in g.shape.axes if a.scale}
     learnt = {name: rule.transforms.scales.get(name) for name in rule.learnt_columns}
     return {name: DisplayAxis.of(rule, name, (drawn | learnt).get(name)) for name in rule.columns}
 

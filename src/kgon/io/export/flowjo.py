@@ -24,8 +24,7 @@ from kgon.io.fcs.names import is_clock, is_scatter
 from kgon.io.workspaces.flowjo import FlowJoSample, below, flowjo_samples
 from kgon.io.workspaces.workspace import read_workspace
 from kgon.io.workspaces.xml import Element, attribute, children, tag
-from kgon.model.hierarchy import Hierarchy, ManualGate
-from kgon.model.manual_shapes import Boolean, Polygon, Rectangle
+from kgon.model.manual_gates import Boolean, Hierarchy, ManualGate, Polygon, Rectangle
 from kgon.model.rule import Rule
 from kgon.model.scales import Hyperlog, Logarithm, extra_library
 from kgon.text import name_list

@@ -11,7 +11,7 @@ from kgon.io.fcs.matching import check_units
 from kgon.io.fcs.names import name_key, raw_name, same_marker
 from kgon.io.workspaces.flowjo import FlowJoSample
 from kgon.model.channels import Channel
-from kgon.model.hierarchy import Hierarchy
+from kgon.model.manual_gates import Hierarchy
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Scale, unscaled
 

@@ -9,8 +9,7 @@ from kgon.errors import InputError
 from kgon.io.export.display_axes import DisplayAxis
 from kgon.io.workspaces.xml import NAMESPACES, NOT_XML, Element, children, tag
 from kgon.model.channels import Source, Spillover
-from kgon.model.hierarchy import ManualGate
-from kgon.model.manual_shapes import Boolean, Polygon
+from kgon.model.manual_gates import Boolean, ManualGate, Polygon
 from kgon.model.scales import Arcsinh, Biexponential, Logarithm, Logicle, extra_library
 
 _NODE = {"annotation": "", "owningGroup": "", "expanded": "1", "sortPriority": "10", "count": "-1"}

@@ -24,7 +24,7 @@ from kgon.io.export.gatingml_xml import STANDARD_SCALES, Elements, Reference
 from kgon.io.export.manual_gates import closed_shapes, in_instrument_units
 from kgon.io.workspaces.xml import NOT_XML
 from kgon.model.gates import Gate, Population
-from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_gates import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
 from kgon.model.rule import Rule
 from kgon.regions import Ball, Box, Polytope, Region
 from kgon.regions.union import parts_of
@@ -56,7 +56,6 @@ class _Document(Elements):
         for gate in self.transforms.parent.gates if self.transforms.parent else ():
             ids.append(self.new_id(gate.name))
             above, shape = None if gate.parent is None else ids[gate.parent], gate.shape
-            assert shape
             if isinstance(shape, Boolean):
                 pairs = zip(shape.operands, shape.negated, strict=True)
                 references = [(ids[place], not negated) for place, negated in pairs]

@@ -13,7 +13,7 @@ import numpy as np
 from kgon.errors import InputError
 from kgon.io.workspaces.xml import NAMESPACES, NOT_XML
 from kgon.model.channels import Spillover
-from kgon.model.manual_shapes import Axis, Ellipsoid, Polygon, Rectangle, Shape
+from kgon.model.manual_gates import Axis, Ellipsoid, Polygon, Rectangle, Shape
 from kgon.model.scales import Arcsinh, Hyperlog, Logicle, Scale
 from kgon.model.transforms import Transforms
 

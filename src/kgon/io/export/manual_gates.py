@@ -10,8 +10,17 @@ from kgon.errors import InputError
 from kgon.io.export.corners import half_open_outline, just_above, simplest
 from kgon.io.export.display_axes import DisplayAxis, on_displays, redrawn
 from kgon.model.gates import Gate
-from kgon.model.hierarchy import Hierarchy, ManualGate
-from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_gates import (
+    Axis,
+    Boolean,
+    Ellipsoid,
+    Hierarchy,
+    ManualGate,
+    Polygon,
+    Rectangle,
+    Shape,
+    as_rows,
+)
 from kgon.model.rule import Rule
 from kgon.model.scales import limits, unscaled
 from kgon.regions import Ball, Box, Polytope, Region
@@ -23,7 +32,7 @@ def closed_gates(
 ) -> Hierarchy:
     """The parent's gates and then each population's, whose last gate takes its name in `names`."""
     parent = rule.transforms.parent or Hierarchy(())
-    gates = [replace(g, shape=g.shape and on_displays(g.shape, displays)) for g in parent.gates]
+    gates = [replace(g, shape=on_displays(g.shape, displays)) for g in parent.gates]
     for population, name in zip(rule.populations, names, strict=True):
         above = len(parent.gates) - 1 if parent.gates else None
         steps = [step for gate in population.gates for step in _steps(rule, gate, displays)]

@@ -11,7 +11,7 @@ from kgon.io.export.corners import drawable
 from kgon.io.export.display_axes import DisplayAxis, own_displays
 from kgon.io.export.manual_gates import closed_gates, closed_shapes
 from kgon.model.gates import Gate
-from kgon.model.manual_shapes import Boolean, Polygon, Rectangle, Shape
+from kgon.model.manual_gates import Boolean, Polygon, Rectangle, Shape
 from kgon.model.rule import Rule
 from kgon.text import as_cell
 
@@ -34,7 +34,6 @@ def to_vertices(rule: Rule) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(_HEADER)
     for gate in gates:
-        assert gate.shape
         start = [
             as_cell(gate.name),
             "" if gate.parent is None else as_cell(gates[gate.parent].name),

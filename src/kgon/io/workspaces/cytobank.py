@@ -8,8 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from kgon.io.workspaces.xml import Element, children
-from kgon.model.hierarchy import ManualGate
-from kgon.model.manual_shapes import Boolean
+from kgon.model.manual_gates import Boolean, ManualGate
 from kgon.text import fold
 
 

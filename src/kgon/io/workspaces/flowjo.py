@@ -24,8 +24,17 @@ from kgon.io.workspaces.xml import (
     values,
 )
 from kgon.model.channels import Spillover
-from kgon.model.hierarchy import ManualGate
-from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_gates import (
+    Axis,
+    Boolean,
+    Ellipsoid,
+    ManualGate,
+    Polygon,
+    Rectangle,
+    Shape,
+    Unreadable,
+    as_rows,
+)
 from kgon.model.scales import scaled, unscaled
 from kgon.text import fold
 
@@ -154,7 +163,7 @@ class FlowJoSample:
                 inside = (gate.get("eventsInside") != "0") != (tag(element) == "NotNode")
                 gates.append(ManualGate(name, parent, shape, inside))
             except InputError as error:
-                gates.append(ManualGate(name, parent, None, problem=str(error).rstrip(".")))
+                gates.append(ManualGate(name, parent, Unreadable(str(error).rstrip("."))))
         return gates
 
     def _detector(self, name: str) -> str:

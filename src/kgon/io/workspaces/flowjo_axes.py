@@ -16,7 +16,7 @@ from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
 from kgon.io.fcs.segments import keyword_number
 from kgon.io.workspaces.xml import Element, number, tag
-from kgon.model.manual_shapes import Polygon, as_rows
+from kgon.model.manual_gates import Polygon, as_rows
 from kgon.model.scales import Arcsinh, Biexponential, Hyperlog, Logarithm, Logicle, Scale
 
 _FINEST = 4096
@@ -86,8 +86,7 @@ def _unit(element: Element, keywords: Mapping[str, str], n: int | None) -> float
     return 1.0 if math.isclose(top * gain, positive(f"p{n}r"), rel_tol=0.01) else gain
 
 
-@dataclass(frozen=True)
-class GridPolygon(Polygon):
+class GridPolygon(Polygon, frozen=True):
     """Holds the events whose grid point is in the rounded polygon, or on its edge."""
 
     displays: tuple[FlowJoAxis, ...]

@@ -26,8 +26,17 @@ from kgon.io.workspaces.xml import (
     values,
 )
 from kgon.model.channels import Spillover
-from kgon.model.hierarchy import ManualGate
-from kgon.model.manual_shapes import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
+from kgon.model.manual_gates import (
+    Axis,
+    Boolean,
+    Ellipsoid,
+    ManualGate,
+    Polygon,
+    Rectangle,
+    Shape,
+    Unreadable,
+    as_rows,
+)
 from kgon.model.scales import Logarithm, Scale
 
 FILE_MATRIX = "FCS"
@@ -90,7 +99,7 @@ def gatingml_gates(root: Element, columns: Columns, file: Collection[str]) -> li
             with np.errstate(all="ignore"):
                 gates.append(ManualGate(name, parent, reader.shape(owner, element)))
         except (ArithmeticError, InputError) as error:
-            gates.append(ManualGate(name, parent, None, problem=str(error).rstrip(".")))
+            gates.append(ManualGate(name, parent, Unreadable(str(error).rstrip("."))))
     is_cytobanks = any(cytobank.fact(owner, "name") for owner in owners)
     return cytobank.as_tree(gates) if is_cytobanks else gates
 

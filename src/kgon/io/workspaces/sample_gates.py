@@ -12,7 +12,7 @@ from kgon.arrays import Floats, Integers, Mask
 from kgon.errors import InputError
 from kgon.io.fcs.sample import FcsSample, ScaledEvents
 from kgon.model.channels import Spillover
-from kgon.model.hierarchy import Hierarchy
+from kgon.model.manual_gates import Hierarchy
 from kgon.model.rule import Rule
 from kgon.model.scales import Scale
 from kgon.text import fold, name_list

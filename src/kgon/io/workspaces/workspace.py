@@ -18,7 +18,7 @@ from kgon.io.workspaces.gatingml import FILE_MATRIX, gatingml_gates, named_matri
 from kgon.io.workspaces.sample_gates import SampleGates
 from kgon.io.workspaces.xml import NAMESPACES, Element, children, parse, tag
 from kgon.model.channels import Spillover
-from kgon.model.hierarchy import Hierarchy
+from kgon.model.manual_gates import Hierarchy
 from kgon.model.scales import Scale
 from kgon.text import fold, name_list
 
