@@ -277,3 +277,33 @@ def test_bad_input_is_named(change, cause):
 def test_fitting_does_not_import_scikit_learn():
     code = "import sys, kgon.learn.fitting; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("objective", ["errors", "fbeta"])
+@pytest.mark.parametrize("inside", [True, False])
+def test_a_search_that_begins_on_a_sample_ends_with_the_same_proof(monkeypatch, objective, inside):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(3000, 4))
+    positive = (abs(points[:, [1, 3]]).max(axis=1) < 1) ^ (rng.random(3000) < 0.1) ^ (not inside)
+    points[:20, 3] = np.nan
+
+    def fit(rows):
+        return fit_shape(Boxes(), points[rows], positive[rows], n_columns=2, objective=objective)
+
+    plain = fit(np.arange(3000))
+    monkeypatch.setattr(columns, "_LONG", 1000)
+    monkeypatch.setattr(columns, "_SAMPLE", 200)
+    sampled, shuffled = fit(np.arange(3000)), fit(rng.permutation(3000))
+    assert sampled.solution.optimal
+    assert (sampled.columns, sampled.inside, sampled.score) == ((1, 3), inside, plain.score)
+    assert sampled.region == shuffled.region
+
+
+def test_a_rare_cluster_that_a_sample_misses_is_still_found(monkeypatch):
+    rng = np.random.default_rng(0)
+    points = rng.random((4000, 2))
+    points[:20] = 0.5 + points[:20] / 1000
+    monkeypatch.setattr(columns, "_LONG", 1000)
+    monkeypatch.setattr(columns, "_SAMPLE", 50)
+    fit = fit_shape(Boxes(), points, np.arange(4000) < 20)
+    assert (fit.objective, fit.score, fit.solution.optimal) == ("errors", 0, True)

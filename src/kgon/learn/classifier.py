@@ -25,6 +25,7 @@ from kgon.learn.validated.scope import is_exact
 from kgon.model.rule import describe_chains
 from kgon.model.scores import Floor
 from kgon.model.transforms import Transforms
+from kgon.solvers.budget import Budget
 
 if TYPE_CHECKING:
     from kgon.theory.fitted import Guarantee
@@ -134,7 +135,7 @@ class ShapeClassifier(RuleClassifier):
 
         Given each row's donor or sample in `groups`, a size of "auto" is validated across those.
         """
-        family = self._family
+        family, budget = self._family, Budget(self.time_limit)
         exact = is_exact(family, self.n_columns, self.exact)
         ordered, encoding = getattr(family, "order_only", False), encoding_of(X, coded=not exact)
         table, labels = self._training_rows(X, y, ordered, encoding)
@@ -153,7 +154,7 @@ class ShapeClassifier(RuleClassifier):
             family,
             weighted,
             order,
-            self._search_seconds(len(table)),
+            None if self.time_limit is None else budget.remaining,
             inside=None if self.inside is None else self._named_class("inside") == order[0],
             objective=objective,
             beta=self.beta,
@@ -221,11 +222,6 @@ class ShapeClassifier(RuleClassifier):
         if not (factors > 0).all():
             raise InputError(f"Class weights must be above 0, not {self.class_weight!r}.")
         return factors[rows.labels] * rows.masses
-
-    def _search_seconds(self, rows: int) -> float | None:
-        """The time limit, less about what checking the rows and calibrating take."""
-        limit = self.time_limit
-        return limit - min(5e-7 * rows, limit / 5) if isinstance(limit, int | float) else limit
 
     def _new_rows(self, X: ArrayLike) -> NDArray[Any]:
         table = filled(super()._new_rows(X), self.fills_)

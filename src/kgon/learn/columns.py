@@ -4,6 +4,9 @@ Each choice is a `Candidate`. It is out once its ceiling is no higher than the l
 to beat the leader, a solver sees that for a hopeless one from its coarsest bound. Candidates are
 searched in passes of shrinking tolerance, so that only near rivals are ever solved closely.
 
+On a long table even a rough trial is slow, and all its work is done again by the next one. There
+the first pass is on a sample, which gives shapes to beat and no bounds.
+
 A pass goes in batches, and what a trial has to beat is fixed when its batch begins. The batches are
 the same on one thread as on a cluster, and therefore so is the answer.
 
@@ -13,6 +16,7 @@ Choices are compared on all rows: one that a choice cannot label, for a blank, c
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
 from operator import attrgetter
@@ -30,12 +34,14 @@ from kgon.learn.results import RunnerUp
 from kgon.learn.rows import Rows
 from kgon.learn.tradeoff import Candidate, rounding_of
 from kgon.learn.workers import Trial, Workers
+from kgon.regions import Region
 from kgon.solvers.budget import Budget
 
 RUNNERS_UP = 3
 _FAVOURITES = 8  # choices of columns that are searched before the others
 _ROUGH, _CLOSE = Fraction(1, 10), Fraction(1, 40)  # tolerances of the early passes, in merit
-_LARGEST_BATCH = 256
+_FIRST_BATCH, _LARGEST_BATCH = 4, 256  # in the first pass, what is to be beaten rises fast
+_LONG, _SAMPLE = 50_000, 10_000  # distinct rows from which the first pass is on a sample; its size
 _SCREENED = 20_000  # rows times choices of columns, from which histograms repay their compiling
 _SPLIT_ROWS = 200_000  # rows times the splits of a candidate that are made by default
 _KEPT_ROWS = 5_000_000  # prepared rows that are kept from one trial to the next, over all choices
@@ -62,7 +68,7 @@ class ColumnSearch:
         self.rounding = max(rounding_of(self.rows), objective.rounding)
         self.splits: float = _SPLIT_ROWS // len(self.rows)
         """How often a candidate may be split, to find the best shape under a constraint."""
-        self._orientations, self._keeps_lines = orientations, False
+        self._orientations, self._keeps_lines, self._sampled = orientations, False, False
         self.candidates: list[Candidate] = []
         self.unseen = len(choices)
         self._waiting = self._new_candidates(orientations)
@@ -129,21 +135,53 @@ class ColumnSearch:
 
     def start(self, budget: Budget, floor: Fraction | None = None) -> None:
         """Search the favourites roughly. Merits of at most `floor` are of no interest."""
+        if len(self.rows) > _LONG:
+            with budget.part(budget.remaining / 6) as part:
+                self._try_sample(part, floor)
+        self._sampled = self.leader.merit > (floor or 0) and not self.leader.empty
+        if not self._sampled:
+            self._first_pass(_ROUGH, budget, floor)
+
+    def _first_pass(self, tolerance: Fraction, budget: Budget, floor: Fraction | None) -> None:
         share = 1 / (min(len(self._favourites), 8) + 2)
-        self._pass(self._favourites, _ROUGH, budget, share, first=True, floor=floor)
+        self._pass(self._favourites, tolerance, budget, share, first=True, floor=floor)
+
+    def _try_sample(self, budget: Budget, floor: Fraction | None) -> None:
+        """Give each favourite the shape that is found for it on a sample."""
+        choices = np.array([*dict.fromkeys(each.columns for each in self._favourites)])
+        used = np.unique(choices)
+        rows = replace(self.rows, points=self.rows.points.take(used, axis=1), groups=None).merged()
+        if len(rows) <= _LONG:
+            return
+        rows, choices = (
+            rows.sample(_SAMPLE, np.random.default_rng(0))[0],
+            used.searchsorted(choices),
+        )
+        if not all(min(rows.on(choice).totals) for choice in choices):
+            return
+        objective = self.objective.on(*rows.totals)
+        pilot = _search(self.family, rows, objective, choices, self._orientations, self._workers)
+        pilot._first_pass(2 * _ROUGH, budget, floor)
+        for each, found in zip(self._favourites, pilot._favourites, strict=True):
+            if isinstance(found.shape, Result):
+                self._adopt(each, place(found.shape, budget).region)
+                self._promote(each)
 
     def finish(self, budget: Budget) -> str | None:
         """After `start`, search on until the leader is proven. Returns what stopped it, if any."""
         close = _CLOSE if self.cutoff - self.leader.merit < _CLOSE / 3 else Fraction(0)
         if self.unseen:
             self._pass([self.leader], close, budget, 1 / 2)
-            self._pass(self._waiting, _ROUGH, budget, 1 / 10)
+            unbounded = self._favourites if self._sampled else []
+            self._pass(itertools.chain(unbounded, self._waiting), _ROUGH, budget, 1 / 10)
         rivals, objective = self._rivals(), self.objective
         one_line = isinstance(objective, Linear) and objective.slope(_ROUGH) == objective.slope(
             _CLOSE
         )
         if close and (len(rivals) > 1 or not one_line):
             self._pass([each for each in rivals if not each.slow], _CLOSE, budget, 1 / 4)
+        if self._sampled:  # the gap is that of the worst bound, so each rival gets its turn
+            self._pass(self._rivals()[::-1], Fraction(0), budget, None)
         self._pass(self._rivals(), Fraction(0), budget, 1)
         self._pass(self._splitting(self._rivals()), Fraction(0), budget, 1)
         return budget.stopped if self.ceiling > self.cutoff + self.rounding else None
@@ -217,13 +255,17 @@ class ColumnSearch:
                 return
 
     def _place(self, candidate: Candidate, budget: Budget) -> None:
-        rows, shape = self.rows.on(candidate.columns), candidate.shape
-        candidate.adopt(rows, place(shape, budget).region if isinstance(shape, Result) else shape)
+        shape = candidate.shape
+        self._adopt(candidate, place(shape, budget).region if isinstance(shape, Result) else shape)
+        if candidate.merit < 0 and self.objective.constraint:  # the other constant answer meets it
+            rows, points = self.rows.on(candidate.columns), self.prepared(candidate.columns)
+            candidate.adopt(rows, solve(self.family, points, np.ones(len(rows)), budget).region)
+
+    def _adopt(self, candidate: Candidate, region: Region | None) -> None:
+        """Make `region` the candidate's shape, unless the empty one is better."""
+        candidate.adopt(rows := self.rows.on(candidate.columns), region)
         if candidate.merit < candidate.empty_merit:
             candidate.adopt(rows, None)
-        if candidate.merit < 0 and self.objective.constraint:  # the other constant answer meets it
-            points = self.prepared(candidate.columns)
-            candidate.adopt(rows, solve(self.family, points, np.ones(len(rows)), budget).region)
 
     def _splitting(self, candidates: list[Candidate]) -> list[Candidate]:
         """The candidates, now free to be split; or none, if that would gain nothing."""
@@ -243,23 +285,28 @@ class ColumnSearch:
         candidates: Iterable[Candidate],
         tolerance: Fraction,
         budget: Budget,
-        share: float,
+        share: float | None,
         *,
         first: bool = False,
         floor: Fraction | None = None,
         enough: Fraction | float = math.inf,
     ) -> None:
-        """Put each candidate out, or find its best merit to within `tolerance`, or `enough`."""
+        """Put each candidate out, or find its best merit to within `tolerance`, or `enough`.
+
+        A trial gets a `share` of the time left. With None, all begin at once and share it evenly.
+        """
         plan = partial(self._plan, tolerance=tolerance, first=first, floor=floor)
         waiting, batch = iter(candidates), list[Candidate]()
+        largest = _FIRST_BATCH if first else _LARGEST_BATCH
         for count in itertools.count():
             if not batch and not budget.stopped:
-                batch = list(itertools.islice(waiting, min(2 ** max(count - 1, 0), _LARGEST_BATCH)))
+                size = min(2 ** max(count - 1, 0), largest) if share else None
+                batch = list(itertools.islice(waiting, size))
                 for each in batch:
                     each.tried = ()
             if not batch or budget.stopped or self.leader.merit > enough:
                 return
-            if (tolerance == _ROUGH or self._keeps_lines) and self._resolutions():
+            if (tolerance >= _ROUGH or not share or self._keeps_lines) and self._resolutions():
                 with budget.abortable():
                     budget.map(partial(self._screen, budget), list(filter(plan, batch)))
             planned = list(filter(plan, batch))
@@ -276,8 +323,6 @@ class ColumnSearch:
         merit, cutoff = self.leader.merit, self.cutoff
         if not first and candidate.ceiling <= cutoff:
             return False
-        if first and candidate.inside != self.leader.inside and merit + _ROUGH > 1:
-            return False  # it waits, as a flawless leader would put it out with no trial at all
         level, tolerance = cutoff, max(tolerance, cutoff - merit, self.slack)
         if first and len(self.choices) > 1:
             # A favourite also matters if it would clearly be a runner-up, and not a distant one.
@@ -288,13 +333,15 @@ class ColumnSearch:
         level = max(level, candidate.merit, floor or level)
         if candidate.ceiling <= max(level, candidate.merit + tolerance) + self.rounding:
             return False
-        out = candidate.ceiling <= cutoff  # and so wanted only as a runner-up
-        return candidate.choose_plan(self.rows, level, tolerance * (3 if out else 1), self.leader)
+        if candidate.ceiling <= cutoff:  # a runner-up: the further behind, the rougher it may be
+            tolerance = max(3 * tolerance, 2 * (merit - candidate.ceiling))
+        return candidate.choose_plan(self.rows, level, tolerance, self.leader)
 
     def _resolutions(self) -> tuple[int, ...]:
         """The histograms whose bound holds for the family, and costs less than a trial would."""
         (count, used), rows = self.choices.shape, len(self.rows)
-        if used != 2 or count == 1 or count * rows < _SCREENED or not self.family.convex:
+        alone = count == 1 and not self._sampled
+        if used != 2 or alone or count * rows < _SCREENED or not self.family.convex:
             return ()
         if self.family.size_name and not self.family.is_halfspace:  # many sides cost the most
             return RESOLUTIONS if rows >= 100_000 else RESOLUTIONS[:4]
@@ -315,7 +362,7 @@ class ColumnSearch:
                 break
             coarser = bound
         is_out = isinstance(self.objective, Linear) and level == self.leader.merit and bound <= beat
-        if is_out and not self._keeps_lines:
+        if is_out and candidate.empty and not self._keeps_lines:
             candidate.ceiling = level  # as most are; how far below is not worth working out
         else:
             candidate.limit(Fraction(bound))
@@ -344,9 +391,14 @@ class ColumnSearch:
 
 
 def _search(
-    family: Family, rows: Rows, objective: Objective, choices: Integers, sides: tuple[bool, ...]
+    family: Family,
+    rows: Rows,
+    objective: Objective,
+    choices: Integers,
+    sides: tuple[bool, ...],
+    workers: Workers | None = None,
 ) -> ColumnSearch:
-    return ColumnSearch(family, Histograms(rows), objective, choices, sides, Workers())
+    return ColumnSearch(family, Histograms(rows), objective, choices, sides, workers or Workers())
 
 
 def _prepared(family: Family, rows: Rows, columns: tuple[int, ...]) -> Prepared:

@@ -16,6 +16,7 @@ from kgon.geometry.distinct import DistinctRows
 from kgon.inputs import as_floats, checked_weights
 from kgon.model.gates import complete_rows
 from kgon.model.scores import Scores
+from kgon.solvers.subsample import balanced, subsample
 
 _HEAVIEST = 1e100
 
@@ -141,6 +142,17 @@ class Rows:
         del keys, distinct  # each is as large as the table
         weights = None if (masses == 1).all() else masses[order]
         return replace(self.take(rows[order]), weights=weights)
+
+    def sample(
+        self, size: int, rng: np.random.Generator, interest: Floats | float = 1.0
+    ) -> tuple[Self, Integers]:
+        """About `size` rows that are weighted to stand for all, and their positions.
+
+        Each class gets half. Within it, chances grow with a row's weight and its `interest`.
+        """
+        signed = self.signed(1, -1)
+        drawn, masses = subsample(signed, size, rng, balanced(signed) * interest)
+        return replace(self.take(drawn), weights=np.abs(masses)), drawn
 
     def group_folds(self, most: int) -> Integers | None:
         """Each row's fold, of at most `most` that keep groups whole and share the positives.

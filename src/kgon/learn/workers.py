@@ -61,7 +61,7 @@ Item = TypeVar("Item", bound=Watched)
 Outcome = TypeVar("Outcome", covariant=True)
 
 
-class Task(Protocol[Outcome]):
+class Job(Protocol[Outcome]):
     """A `Trial`, or other work that can be sent to a worker."""
 
     def run(
@@ -78,31 +78,34 @@ class Workers:
     def run(
         self,
         items: Sequence[Item],
-        build: Callable[[Item], Task[Outcome]],
+        build: Callable[[Item], Job[Outcome]],
         record: Callable[[Item, Outcome], None],
         budget: Budget,
-        share: float,
+        share: float | None,
     ) -> None:
         """Build, run and record each item's trial, in at most a `share` of the time then left.
 
-        Trials that the end of the budget cuts off are not recorded. `record` runs in any order and
-        on any thread, so it may change only its own item.
+        With None, the trials still to run share that time evenly. Those that the end of the budget
+        cuts off are not recorded. `record` runs in any order and on any thread, so it may change
+        only its own item.
         """
 
-        def seconds() -> float:
-            return max(budget.remaining * share, min(budget.remaining, _SHORTEST_SLICE))
+        def seconds(index: int) -> float:
+            own = budget.remaining * (share or budget.threads / (len(items) - index))
+            return min(max(own, _SHORTEST_SLICE), budget.remaining)
 
-        def run_here(item: Item) -> None:
+        def run_here(index: int) -> None:
             if not budget.stopped:
-                with budget.part(seconds()) as part:
+                item = items[index]
+                with budget.part(seconds(index)) as part:
                     result = build(item).run(part, self.method, lambda p: setattr(item, "live", p))
                 record(item, result)
 
         if len(items) < 2 or not self._backend:
-            budget.map(run_here, items)
+            budget.map(run_here, range(len(items)))
             return
         jobs: Iterator[Any] = (
-            (_run_there, (index, build(item), self.method, seconds()), {})
+            (_run_there, (index, build(item), self.method, seconds(index)), {})
             for index, item in enumerate(items)
             if not budget.stopped
         )
@@ -134,9 +137,9 @@ class Workers:
         return answers.copy()
 
 
-def _run_there(index: int, task: Task[Any], method: str, seconds: float) -> tuple[int, Any]:
+def _run_there(index: int, job: Job[Any], method: str, seconds: float) -> tuple[int, Any]:
     budget = Budget(seconds)
-    return index, budget.run(lambda: task.run(budget, method, None))
+    return index, budget.run(lambda: job.run(budget, method, None))
 
 
 def _remote_backend() -> Any:
