@@ -1,9 +1,10 @@
 """Names and labels as people type them, and as messages show them."""
 
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import PurePath
 
@@ -24,6 +25,14 @@ def normalized(text: str) -> str:
 def fold(text: str) -> str:
     """The same as `normalized`, and without letter case."""
     return normalized(text).casefold()
+
+
+def fresh_name(name: str, taken: set[str], key: Callable[[str], str] = str) -> str:
+    """`name`, with a number after it if its `key` is `taken`; which it then is."""
+    choices = (f"{name}_{number}" if number > 1 else name for number in itertools.count(1))
+    fresh = next(choice for choice in choices if key(choice) not in taken)
+    taken.add(key(fresh))
+    return fresh
 
 
 def counted(count: int, noun: str) -> str:

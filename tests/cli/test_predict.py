@@ -85,7 +85,7 @@ def test_a_european_file_stays_one(predict):
 
 
 def test_parquet_keeps_its_types_and_order(predict, tmp_path, monkeypatch):
-    monkeypatch.setattr("kgon.io.export.predictions._CELLS_AT_ONCE", 10**6)
+    monkeypatch.setattr("kgon.io.load_table._CELLS_AT_ONCE", 10**6)
     rows = """SELECT i, (i % 7 / 3)::FLOAT AS x, 0.5::DECIMAL(3, 1) AS y, [i] AS list
               FROM range(300000) t(i)"""
     duckdb.sql(f"COPY ({rows}) TO '{tmp_path}/t.parquet'")

@@ -10,13 +10,19 @@ import numpy as np
 from kgon.arrays import Floats, Integers, Mask
 from kgon.errors import InputError
 from kgon.io.export.display_axes import own_displays, usual_arcsinh
-from kgon.io.export.predictions import layer_of, table_inputs
 from kgon.io.fcs.parameters import MARKER
 from kgon.io.fcs.sample import FcsSample
 from kgon.io.fcs.segments import is_fcs
 from kgon.io.labels import Classes, find_class
-from kgon.io.load import open_table, row_labels, row_texts
 from kgon.io.load_fcs import event_groups, event_labels, read_sample
+from kgon.io.load_table import (
+    open_table,
+    reading_for,
+    row_labels,
+    row_texts,
+    table_inputs,
+    with_rows,
+)
 from kgon.io.options import ReadOptions
 from kgon.io.workspaces.sample_gates import SampleGates
 from kgon.io.workspaces.workspace import Workspace
@@ -41,7 +47,7 @@ def apply_gates(
 
     A population is held against the label of its own name, or against those in `options.positive`.
     """
-    options = replace(options, pooled=True)
+    options = replace(options, one_of_many=True)
     if is_fcs(path):
         sample = read_sample(path, options)
         gating = truth.gating(sample) if truth else None
@@ -70,8 +76,7 @@ def _on_table(
     rule: Rule, path: Path, options: ReadOptions
 ) -> tuple[GatedSample, list[str] | None, list[str] | None]:
     """The rule on a table, read as `predict` reads it; and the label and group of each row."""
-    layer = options.layer or layer_of(rule, path)
-    table = open_table(path, replace(options, columns=rule.table_columns, layer=layer))
+    table = with_rows(open_table(path, reading_for(rule, path, options)))
     is_data = ~table.arrays(f"SELECT {table.no_data} FROM {table.source}")[0]
     labels, groups = row_labels(table, options, is_data), row_texts(table, options.group, is_data)
     batches = list(table_inputs(table, rule))
@@ -109,16 +114,16 @@ def _by_rule(
     rule: Rule, name: str, columns: Mapping[str, Floats], notes: Sequence[str]
 ) -> GatedSample:
     """The parent's gates, if the model has any, and then its own populations."""
-    size, parent = len(columns[rule.table_columns[0]]), rule.transforms.parent
+    size, parent = len(columns[rule.table_columns[0]]), rule.transforms.parent_gates
     every, populations = np.ones(size, dtype=np.bool_), list[GatedPopulation]()
-    members = parent.members(columns, size) if parent else {}
-    for place, gate in enumerate(parent.gates if parent else ()):
+    members = parent.members(columns, size)
+    for place, gate in enumerate(parent.gates):
         above = None if gate.parent is None else populations[gate.parent]
         among = above.events if above else every
         populations.append(
             GatedPopulation(gate.name, above.name if above else None, members[place], among, gate)
         )
-    last, among = (populations[-1].name, populations[-1].events) if parent else (None, every)
+    last, among = (populations[-1].name, populations[-1].events) if populations else (None, every)
     for each, events in zip(rule.populations, rule.memberships(columns).values(), strict=True):
         populations.append(GatedPopulation(str(each.name), last, events, among, each.gates))
     if blank := int(np.count_nonzero(rule.codes(columns) == MISSING)):

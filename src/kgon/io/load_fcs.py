@@ -15,7 +15,7 @@ from kgon.io.fcs.sample import FcsSample, ScaledEvents, read_fcs
 from kgon.io.labels import read_labels
 from kgon.io.measurements import EXCLUDED, no_columns
 from kgon.io.options import ReadOptions
-from kgon.io.workspaces.workspace import Workspace
+from kgon.io.workspaces.workspace import Workspace, read_workspace
 from kgon.model.channels import Channel
 from kgon.model.dataset import Dataset
 from kgon.model.transforms import Transforms
@@ -28,10 +28,16 @@ def read_sample(path: Path, options: ReadOptions) -> FcsSample:
     return read_fcs(path, options.sheet)
 
 
-def dataset_of(
-    sample: FcsSample, options: ReadOptions, like: Dataset | None, workspace: Workspace | None
+def fcs_dataset(
+    path: Path,
+    options: ReadOptions,
+    like: Dataset | None = None,
+    workspace: Workspace | None = None,
 ) -> Dataset:
     """The events in the parent, or all. Given a data set `like`, in its channels on no scale."""
+    if options.workspace and not workspace:
+        workspace = read_workspace(options.workspace)
+    sample = read_sample(path, options)
     names, skipped = (
         _candidates_like(like, sample, options.columns) if like else _candidates(sample, options)
     )
@@ -40,10 +46,8 @@ def dataset_of(
     scale = {"transform": options.transform, "cofactor": options.arcsinh}
     prepare: Callable[..., ScaledEvents] = partial(sample.prepare, compensate=options.compensate)
     if gating:
-        prepare, rows = (
-            partial(gating.prepare, parent=options.parent),
-            gating.within(options.parent),
-        )
+        prepare = partial(gating.prepare, parent=options.parent)
+        rows = gating.within(options.parent)
     if like is None:
         names, points, transforms, note = prepare(names, **scale)
     else:

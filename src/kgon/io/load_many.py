@@ -11,7 +11,8 @@ import numpy as np
 from kgon.errors import InputError
 from kgon.io.fcs.segments import is_fcs
 from kgon.io.labels import Classes
-from kgon.io.load import MOST_CELLS, MOST_ROWS, checked, labelled_rows, load_dataset
+from kgon.io.load import checked, labelled_rows, load_dataset
+from kgon.io.load_table import MOST_CELLS, MOST_ROWS
 from kgon.io.measurements import no_columns
 from kgon.io.options import ReadOptions
 from kgon.io.workspaces.workspace import read_workspace
@@ -29,7 +30,7 @@ def load_files(files: Files, on_read: Callable[[int, Path], None] = lambda *_: N
     """
     if workspaces := [path.name for path, _ in files if path.suffix.lower() == ".wsp"]:
         raise InputError(f"{workspaces[0]} has no events: give it as --workspace, with FCS files.")
-    return load_dataset(*files[0]) if len(files) == 1 else _Pool(files, on_read).dataset()
+    return load_dataset(*files[0]) if len(files) == 1 else _Combination(files, on_read).dataset()
 
 
 def file_names(paths: Sequence[Path]) -> list[str]:
@@ -40,7 +41,7 @@ def file_names(paths: Sequence[Path]) -> list[str]:
     return [path.name if uses[path.name] == 1 else str(path) for path in paths]
 
 
-class _Pool:
+class _Combination:
     def __init__(self, files: Files, on_read: Callable[[int, Path], None]) -> None:
         self.files, self.on_read, self.options = files, on_read, files[0][1]
         self.titles = file_names([path for path, _ in files])
@@ -89,11 +90,12 @@ class _Pool:
         return checked(dataset)
 
     def _read(self, columns: Sequence[str] = ()) -> Iterator[Dataset]:
-        for number, ((path, options), title) in enumerate(
-            zip(self.files, self.titles, strict=True)
-        ):
+        for number, (path, options) in enumerate(self.files):
+            title = self.titles[number]
             self.on_read(number, path)
-            options = replace(options, pooled=True, sample=None if is_fcs(path) else sys.maxsize)
+            options = replace(
+                options, one_of_many=True, sample=None if is_fcs(path) else sys.maxsize
+            )
             options = replace(options, columns=columns, exclude=()) if columns else options
             if self.first and self.by_gates and not options.positive:  # branches may end elsewhere
                 leaves = [self.first.classes[code] for code in self.first.targets]
@@ -101,9 +103,8 @@ class _Pool:
             try:
                 part = labelled_rows(path, options, self.first, self.workspace)
             except InputError as error:
-                raise InputError(
-                    f"{title}: " * (path.name not in str(error)) + str(error)
-                ) from None
+                where = "" if path.name in str(error) else f"{title}: "
+                raise InputError(f"{where}{error}") from None
             yield replace(part, name=title)
 
     def _reread(self, columns: Sequence[str]) -> Iterator[Dataset]:

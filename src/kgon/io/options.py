@@ -41,7 +41,7 @@ class ReadOptions:
     """Whether a column of text is read as levels, if the table is alone and fits in memory."""
     every_class: bool = False
     """Whether, if `positive` is empty, three or more classes stay as they are though `binary`."""
-    pooled: bool = False
+    one_of_many: bool = False
     """Whether the file is one of several, and so may lack a label in `positive`."""
 
     def __post_init__(self) -> None:
@@ -55,7 +55,7 @@ class ReadOptions:
             raise InputError("--no-compensate does not go with --workspace, which has its own say.")
 
     def classify(self, counts: Counter[str]) -> Classes:
-        classes = Classes.of(counts, self.positive, self.case, self.pooled)
+        classes = Classes.of(counts, self.positive, self.case, self.one_of_many)
         is_open = self.every_class and not classes.targets and len(classes.names) > 2
         return classes.with_one_target() if self.binary and not is_open else classes
 

@@ -42,8 +42,8 @@ class Rule:
         object.__setattr__(self, "populations", tuple(self.populations))
         object.__setattr__(self, "other", as_label(self.other))
         object.__setattr__(self, "transforms", self.transforms.only(self.learnt_columns))
-        inputs, parent = self.inputs or self.table_columns, self.transforms.parent
-        added = [name for name in (parent.columns if parent else ()) if name not in inputs]
+        inputs = self.inputs or self.table_columns
+        added = [name for name in self.transforms.parent_gates.columns if name not in inputs]
         object.__setattr__(self, "inputs", (*inputs, *added))
         extents = {name: self.extents[name] for name in self.columns if name in self.extents}
         extents = {name: (float(low), float(high)) for name, (low, high) in extents.items()}
@@ -88,8 +88,7 @@ class Rule:
     @property
     def columns(self) -> list[str]:
         """The columns that the gates use, in order of first use, and then the parent's."""
-        parent = self.transforms.parent
-        return list(dict.fromkeys([*self.learnt_columns, *(parent.columns if parent else ())]))
+        return list(dict.fromkeys([*self.learnt_columns, *self.transforms.parent_gates.columns]))
 
     @property
     def table_columns(self) -> list[str]:
@@ -262,5 +261,5 @@ def describe_chains(
 def _idle_columns(populations: Iterable[Population], transforms: Transforms) -> tuple[str, ...]:
     gates = [gate for population in populations for gate in population.gates]
     needed = {name for gate in gates for name in gate.limited_columns}
-    needed.update(transforms.parent.columns if transforms.parent else ())
+    needed.update(transforms.parent_gates.columns)
     return tuple(sorted({name for gate in gates for name in gate.columns} - needed))

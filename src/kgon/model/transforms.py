@@ -43,6 +43,11 @@ class Transforms:
         """The same arcsinh on each of a table's columns."""
         return cls(dict.fromkeys(names, Arcsinh(cofactor)))
 
+    @property
+    def parent_gates(self) -> Hierarchy:
+        """`parent`; or, if there is none, a hierarchy with no gates."""
+        return self.parent or Hierarchy(())
+
     def apply(self, name: str, values: ArrayLike) -> Floats:
         """The values of the column `name`, already compensated, on its scale and filled in."""
         places = scaled(self.scales.get(name), values)
@@ -68,7 +73,7 @@ class Transforms:
 
     def channel(self, name: str) -> Channel | None:
         """The channel behind a column, be it the model's own or its parent's."""
-        return self.channels.get(name) or (self.parent.channels.get(name) if self.parent else None)
+        return self.channels.get(name) or self.parent_gates.channels.get(name)
 
     def label(self, name: str) -> str:
         """The column as an axis or an inequality should call it, as in `arcsinh(CD3 / 150)`."""
@@ -85,8 +90,10 @@ class Transforms:
 
     def matrix(self, name: str) -> Spillover | None:
         """The matrix that changed this column of the training file, if any did."""
-        own = self.parent.matrices if self.parent else {}
-        spillover, channel = own.get(name, self.spillover), self.channel(name)
+        spillover, channel = (
+            self.parent_gates.matrices.get(name, self.spillover),
+            self.channel(name),
+        )
         return (
             spillover if spillover and channel and channel.detector in spillover.outputs else None
         )

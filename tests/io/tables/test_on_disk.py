@@ -70,7 +70,7 @@ def test_a_rare_class_at_the_end_of_a_file_is_drawn(tmp_path):
 
 
 def test_a_column_whose_gaps_are_all_at_the_start_is_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("kgon.io.load._HEAD_ROWS", 100)
+    monkeypatch.setattr("kgon.io.load_table._HEAD_ROWS", 100)
     rows = "0.5,0.5,,,a\n" * 100 + "0.5,0.5,0.5,,b\n" * 900
     (path := tmp_path / "t.csv").write_text("x,y,late,never,kind\n" + rows)
     assert load_dataset(path, ReadOptions("kind", sample=100)).names == ["x", "y", "late"]

@@ -48,7 +48,7 @@ def predict(
             notes = write_gated(rule, read_fcs(file, reading.sheet), output, matrix)
         return note(*notes)
     with LiveProgress(f"Reading {file.name}") as live:
-        predictions = Predictions(rule, file, matrix=matrix, **vars(reading))
+        predictions = Predictions(rule, file, reading.read_options(), matrix)
         if output:
             live.begin(f"Writing {output.name}")
             predictions.write(output)

@@ -47,16 +47,21 @@ class DisplayAxis:
             high = unscaled(scale, [last])[0] * (1 + _MARGIN)
         return cls(scale, float(low), float(high), bool((scaled(scale, events) >= last).any()))
 
-    def written(self, places: Floats) -> Floats:
-        """Places on the scale in the instrument's units; its ends beyond what piles up there."""
-        first, last = limits(self.scale)
-        ends = [places <= first, places >= last]
-        return np.select(ends, [self.low, self.high], unscaled(self.scale, places))
+
+def written_vertices(polygon: Polygon, displays: Mapping[str, DisplayAxis]) -> Floats:
+    """In the instrument's units; and at an end of a scale, beyond what piles up there."""
+    columns = []
+    for axis, places in zip(polygon.axes, np.transpose(polygon.vertices), strict=True):
+        display = displays[axis.column]
+        first, last = limits(display.scale)
+        ends, values = [places <= first, places >= last], unscaled(display.scale, places)
+        columns.append(np.select(ends, [display.low, display.high], values))
+    return np.transpose(columns)
 
 
 def own_displays(rule: Rule) -> dict[str, DisplayAxis]:
     """Each column on the scale that it was fitted on, or that its parent's polygon is drawn on."""
-    gates = rule.transforms.parent.gates if rule.transforms.parent else ()
+    gates = rule.transforms.parent_gates.gates
     drawn = {a.column: a.scale for g in gates for a in g.shape.axes if a.scale}
     learnt = {name: rule.transforms.scales.get(name) for name in rule.learnt_columns}
     return {name: DisplayAxis.of(rule, name, (drawn | learnt).get(name)) for name in rule.columns}

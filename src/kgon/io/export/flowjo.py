@@ -12,21 +12,23 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from lxml import etree
 
 from kgon.atomic import StrPath
 from kgon.errors import InputError
+from kgon.io.export.as_manual_gates import closed_gates
 from kgon.io.export.corners import drawable
-from kgon.io.export.display_axes import DisplayAxis, own_displays, usual_arcsinh
-from kgon.io.export.flowjo_channels import MismatchError, SampleChannels
+from kgon.io.export.display_axes import DisplayAxis, own_displays, usual_arcsinh, written_vertices
 from kgon.io.export.flowjo_xml import add_boolean, add_population, flowjo_name, new_workspace
-from kgon.io.export.manual_gates import closed_gates
-from kgon.io.fcs.names import is_clock, is_scatter
+from kgon.io.fcs.matching import check_units
+from kgon.io.fcs.names import is_clock, is_scatter, name_key, raw_name, same_marker
 from kgon.io.workspaces.flowjo import FlowJoSample, below, flowjo_samples
 from kgon.io.workspaces.workspace import read_workspace
-from kgon.io.workspaces.xml import Element, attribute, children, tag
+from kgon.io.workspaces.xml import Element, attribute, children, document_text, tag
+from kgon.model.channels import Channel
 from kgon.model.manual_gates import Boolean, Hierarchy, ManualGate, Polygon, Rectangle
 from kgon.model.rule import Rule
-from kgon.model.scales import Hyperlog, Logarithm, extra_library
+from kgon.model.scales import Arcsinh, Hyperlog, Logarithm, Scale, unscaled
 from kgon.text import name_list
 
 Nodes = dict[int | None, Element]
@@ -40,6 +42,78 @@ class Exported(NamedTuple):
     notes: list[str]
 
 
+class MismatchError(InputError):
+    """Why a sample cannot take a model's gates."""
+
+
+class SampleChannels:
+    """A model's columns as one sample of a workspace has them, and what differs there."""
+
+    def __init__(self, rule: Rule, sample: FlowJoSample) -> None:
+        self.rule, self.sample = rule, sample
+        self.parameters = {column: self._parameter(column) for column in rule.columns}
+        """FlowJo's name for each column, as `PE-A` or `Comp-PE-A`."""
+        self.displays = {column: self._display(column) for column in rule.columns}
+
+    def differences(self, parent_place: int | None) -> list[str]:
+        """Why FlowJo may select other events than `predict`, if the parent is at this place."""
+        transforms, found = self.rule.transforms, []
+        scales = (
+            (self.displays[n].scale, transforms.scales.get(n)) for n in self.rule.learnt_columns
+        )
+        if not all(_are_alike(*pair) for pair in scales):
+            found.append(
+                "the axes are not the model's, so slanted edges have many vertices, and events "
+                "that pile up at an axis may fall otherwise; fit with --workspace to avoid this"
+            )
+        theirs, known = self.sample.spillover, [each.spillover for each in transforms.sources]
+        is_own = self.sample.is_acquisition_defined and not transforms.keeps_matrix
+        if theirs and not is_own and not any(map(theirs.is_copy_of, known)):
+            found.append("the matrix is not the one that the model was fitted with")
+        if parent_place is not None and not self._has_same_parent(parent_place):
+            found.append("the parent's gates are the sample's own, and not the model's")
+        return found
+
+    def _has_same_parent(self, place: int) -> bool:
+        columns = {name: column for column, name in self.parameters.items()}
+        full = self.sample.compensated_names
+        gates = self.sample.gates(lambda raw, mixed: columns.get(full[raw] if mixed else raw, raw))
+        theirs, ours = Hierarchy(tuple(gates)), self.rule.transforms.parent_gates
+        return place not in theirs.problems() and theirs.leading_to(place).gates == ours.gates
+
+    def _parameter(self, column: str) -> str:
+        sample, transforms = self.sample, self.rule.transforms
+        channel = transforms.channel(column) or self._channel_named(column)
+        key = name_key(raw_name(channel.detector))
+        named = [name for name in sample.displays if name_key(raw_name(name)) == key]
+        raw = [name for name in named if raw_name(name) == name]
+        done = [full for name, full in sample.compensated_names.items() if name_key(name) == key]
+        done += [n for n in named if n not in raw and name_key(n) in sample.parameter_numbers]
+        must = transforms.is_compensated(column) or raw_name(channel.detector) != channel.detector
+        may = transforms.compensate and column not in transforms.parent_gates.matrices
+        if not (found := done if must or (may and done) else raw):
+            raise MismatchError(f"it has no {'compensated ' * must}channel {channel.detector}")
+        marker = sample.keywords.get(f"p{sample.parameter_numbers.get(key)}s", "").strip()
+        if not same_marker(channel, replace(channel, marker=marker)):
+            raise MismatchError(f"it has {marker} on {channel.detector}, and not {channel.marker}")
+        return found[0]
+
+    def _channel_named(self, column: str) -> Channel:
+        """The channel that a table's column is named after, by its marker or else its detector."""
+        keywords, numbers = self.sample.keywords, self.sample.parameter_numbers.values()
+        found = [n for n in numbers if name_key(keywords.get(f"p{n}s", "")) == name_key(column)]
+        return Channel(keywords[f"p{found[0]}n"] if len(found) == 1 else column)
+
+    def _display(self, column: str) -> DisplayAxis:
+        display = self.sample.display(self.parameters[column])
+        if display.problem:
+            raise MismatchError(display.problem)
+        ends = unscaled(display.scale, [display.low, display.high])
+        ends = ends[np.isfinite(ends)].tolist()
+        check_units(self.rule, column, max(ends, default=0), self.sample.name)
+        return DisplayAxis.of(self.rule, column, display.scale, ends)
+
+
 @drawable
 def to_workspace(rule: Rule, into: StrPath | None = None) -> Exported:
     """A workspace of the training files; or the workspace `into`, with all that it has kept.
@@ -47,22 +121,21 @@ def to_workspace(rule: Rule, into: StrPath | None = None) -> Exported:
     The gates go into each sample that has the model's channels and its parent. If no sample has
     the parent, that is added too.
     """
-    if any((rule.transforms.parent or Hierarchy(())).matrices.values()):
+    if any(rule.transforms.parent_gates.matrices.values()):
         raise InputError(
             "FlowJo has one matrix for a sample, and the model's parent needs another."
         )
     root = _without_gates(rule) if into is None else read_workspace(into).root
     if tag(root) != "Workspace":
         raise InputError(f"--into takes a FlowJo workspace, and {into} is Gating-ML.")
-    notes, etree = _add_to_samples(rule, root), extra_library("lxml.etree")
+    notes = _add_to_samples(rule, root)
     if into is None:
         etree.indent(root)
-    text = etree.tostring(root.getroottree(), encoding="unicode")
-    return Exported(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}', notes)
+    return Exported(document_text(root), notes)
 
 
 def _add_to_samples(rule: Rule, root: Element) -> list[str]:
-    parent, samples = rule.transforms.parent or Hierarchy(()), flowjo_samples(root)
+    parent, samples = rule.transforms.parent_gates, flowjo_samples(root)
     last, names = len(parent.gates) - 1, _fresh_names(rule, samples)
     taken = {attribute(gate, "id", "") for gate in root.iterfind(".//{*}Gate")}
     ids = (name for name in map("ID{}".format, count(1)) if name not in taken)
@@ -107,14 +180,12 @@ def _add_gate(gate: ManualGate, nodes: Nodes, channels: SampleChannels, new_id: 
         return add_boolean(above, name, shape, [nodes[place] for place in shape.operands])
     assert isinstance(shape, Polygon | Rectangle)
     parameters = [channels.parameters[axis.column] for axis in shape.axes]
-    displays = [channels.displays[axis.column] for axis in shape.axes]
     if isinstance(shape, Polygon):
-        columns = zip(displays, np.transpose(shape.vertices), strict=True)
-        numbers = np.transpose([display.written(places) for display, places in columns])
+        numbers = written_vertices(shape, channels.displays)
     else:
         numbers = np.array([shape.low, shape.high])
         is_whole = np.isinf(numbers).all(axis=0)  # a dimension needs one end at least
-        numbers[0, is_whole] = np.array([display.low for display in displays])[is_whole]
+        numbers[0, is_whole] = np.array([channels.displays[x].low for x in gate.columns])[is_whole]
     numbers *= [channels.sample.display(each).unit for each in parameters]
     parent_ids = [attribute(each, "id", "") for each in children(above, "Gate")]
     return add_population(above, name, [new_id, *parent_ids], gate, parameters, numbers)
@@ -139,7 +210,7 @@ def _without_gates(rule: Rule) -> Element:
 def _fresh_names(rule: Rule, samples: list[FlowJoSample]) -> list[str]:
     """The populations' names, marked as kgon's where the workspace or the parent has them."""
     taken = {e.get("name", "") for sample in samples for e, _ in sample.populations()} | {"root"}
-    taken |= {gate.name for gate in (rule.transforms.parent or Hierarchy(())).gates}
+    taken |= {gate.name for gate in rule.transforms.parent_gates.gates}
     names: list[str] = []
     for population in rule.populations:
         choices = _marked(flowjo_name(str(population.name)))
@@ -151,3 +222,9 @@ def _fresh_names(rule: Rule, samples: list[FlowJoSample]) -> list[str]:
 def _marked(name: str) -> Iterator[str]:
     yield from (name, f"{name} (kgon)")
     yield from (f"{name} (kgon {number})" for number in count(2))
+
+
+def _are_alike(one: Scale | None, other: Scale | None) -> bool:
+    if isinstance(one, Arcsinh) and isinstance(other, Arcsinh):
+        return math.isclose(one.cofactor, other.cofactor)
+    return one == other

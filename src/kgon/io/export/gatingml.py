@@ -9,8 +9,10 @@ import sys
 from collections.abc import Sequence
 
 import numpy as np
+from lxml import etree
 
 from kgon.errors import InputError
+from kgon.io.export.as_manual_gates import closed_shapes, in_instrument_units
 from kgon.io.export.corners import (
     OFF_SCALE,
     drawable,
@@ -21,8 +23,7 @@ from kgon.io.export.corners import (
 )
 from kgon.io.export.display_axes import DisplayAxis, on_displays, usual_arcsinh
 from kgon.io.export.gatingml_xml import STANDARD_SCALES, Elements, Reference
-from kgon.io.export.manual_gates import closed_shapes, in_instrument_units
-from kgon.io.workspaces.xml import NOT_XML
+from kgon.io.workspaces.xml import document_text
 from kgon.model.gates import Gate, Population
 from kgon.model.manual_gates import Axis, Boolean, Ellipsoid, Polygon, Rectangle, Shape, as_rows
 from kgon.model.rule import Rule
@@ -33,14 +34,12 @@ from kgon.regions.union import parts_of
 @drawable
 def to_gatingml(model: Rule) -> str:
     """The XML document."""
-    for name in [*model.columns, *(str(population.name) for population in model.populations)]:
-        if NOT_XML.search(name):
-            raise InputError(f"XML cannot hold the control character in {name!r}.")
     document = _Document(model)
     ids = [document.new_id(str(population.name)) for population in model.populations]
     for index, population in enumerate(model.populations):
         document.add_population(population, ids[index], earlier=ids[:index])
-    return document.text()
+    etree.indent(document.root)
+    return document_text(document.root)
 
 
 class _Document(Elements):
@@ -53,7 +52,7 @@ class _Document(Elements):
     def _add_parent(self) -> str | None:
         """Add the gates of the model's parent, and give the id of the last."""
         ids: list[str] = []
-        for gate in self.transforms.parent.gates if self.transforms.parent else ():
+        for gate in self.transforms.parent_gates.gates:
             ids.append(self.new_id(gate.name))
             above, shape = None if gate.parent is None else ids[gate.parent], gate.shape
             if isinstance(shape, Boolean):

@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,15 @@ from kgon.errors import InputError
 from kgon.io.export.sql import identifier
 from kgon.io.fcs.sample import read_fcs
 from kgon.io.fcs.segments import is_fcs
-from kgon.io.tables.formats import table_format
+from kgon.io.load_table import open_table, reading_for, table_inputs
+from kgon.io.options import ReadOptions
 from kgon.io.tables.h5ad import copy_with
 from kgon.io.tables.numbers import literal
 from kgon.io.tables.table import Table
 from kgon.model.rule import MISSING, Rule
-from kgon.text import FORMULA, fold
+from kgon.text import FORMULA, fold, fresh_name
 
 _UNWRITABLE = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".zip")
-_CELLS_AT_ONCE = 2**22
 
 
 def check_output(path: Path) -> None:
@@ -36,22 +35,12 @@ def check_output(path: Path) -> None:
 class Predictions:
     """Labels and counts the rows of `path` at once, and then streams them to wherever is asked."""
 
-    def __init__(
-        self,
-        model: Rule,
-        path: Path,
-        *,
-        matrix: str | None = None,
-        sheet: str | None = None,
-        decimal: str | None = None,
-        encoding: str | None = None,
-        layer: str | None = None,
-    ) -> None:
+    def __init__(self, model: Rule, path: Path, options: ReadOptions, matrix: str | None) -> None:
         self._model, self._path = model, path
         compensated = any(map(model.transforms.is_compensated, model.columns))
         batches: Iterable[Mapping[str, Any]]
         if is_fcs(path):
-            sample = read_fcs(path, sheet)
+            sample = read_fcs(path, options.sheet)
             inputs, note = sample.inputs_of(model, matrix)
             channels = dict(zip(sample.names, map(_narrowed, sample.events.T), strict=True))
             self._table, batches = Table.from_columns(path.name, channels), [inputs]
@@ -59,25 +48,14 @@ class Predictions:
         elif matrix is not None:
             raise InputError(f"--matrix is for FCS files, and {path.name} is a table.")
         else:
-            layer = layer or layer_of(model, path)
-            self._table = Table.open(
-                path,
-                model.table_columns,
-                sheet=sheet,
-                decimal=decimal,
-                encoding=encoding,
-                layer=layer,
-            )
-            batches = table_inputs(self._table, model)
-            notes, caveat = (
-                self._table.notes,
-                "The table's values are taken to be compensated already.",
-            )
+            self._table = open_table(path, reading_for(model, path, options))
+            batches, notes = table_inputs(self._table, model), self._table.notes
+            caveat = "The table's values are taken to be compensated already."
 
         taken = set(map(fold, self._table.names))
-        self.column = _fresh("prediction", taken)
+        self.column = fresh_name("prediction", taken, fold)
         slash = "_" if self._table.layer else "/"  # which HDF5 takes for a folder
-        names = (_fresh(name.replace("/", slash), taken) for name in model.membership_columns)
+        names = (fresh_name(x.replace("/", slash), taken, fold) for x in model.membership_columns)
         self._flags = {name: f"m{number}" for number, name in enumerate(names)}
         self._label(batches)
         self._rows = f"(FROM {self._table.source} POSITIONAL JOIN answers)"
@@ -163,53 +141,6 @@ class Predictions:
         columns = dict(zip(self._flags, members, strict=True))
         columns[self.column] = Categorical.from_codes(codes, list(map(str, self._model.labels)))
         copy_with(self._path, temporary, columns)
-
-
-def layer_of(model: Rule, path: Path) -> str | None:
-    """The layer that the model was fitted on, if the file has layers."""
-    is_annotated = path.is_file() and table_format(path, path.name) == "h5ad"
-    return model.transforms.layer if is_annotated else None
-
-
-def table_inputs(table: Table, model: Rule) -> Iterator[dict[str, Any]]:
-    """The columns that a model needs, a batch of rows at a time, in bounded memory."""
-    texts = model.transforms.origins(model.transforms.levels)
-    names = [name for name in model.table_columns if name not in texts]
-    places = [table.find(name) for name in names]
-    cells = []
-    for place in places:
-        value, text = f"v{place}", table.text(place)
-        digits = f"if(regexp_full_match({text}, ' *[-+]?[0-9]+ *'), {text}, NULL)"
-        cells.append(f"if({table.no_data}, 'nan'::DOUBLE, {value})")
-        cells.append(f"if(isfinite({value}) AND abs({value}) >= {2**53}, {digits}, NULL)")
-    cells += [table.text(table.find(name)) for name in texts]
-    table.fetch(
-        f"CREATE TABLE inputs AS SELECT {', '.join(cells)} FROM {table.with_numbers(places)}"
-    )
-    table.fetch("RESET disabled_optimizers")  # so that a batch reads only its own rows
-    step = _CELLS_AT_ONCE // (len(cells) + 4)
-    for start in range(0, table.rows, step):
-        arrays = table.arrays(f"FROM inputs WHERE rowid >= {start} AND rowid < {start + step}")
-        batch = dict(zip(texts, arrays[2 * len(names) :], strict=True))
-        for name, place, values, integers in zip(
-            names, places, arrays[::2], arrays[1::2], strict=False
-        ):
-            if np.ma.is_masked(values):
-                table.refuse_cell(place)
-            if (large := ~np.ma.getmaskarray(integers)).any():  # which a float may have rounded
-                values = values.astype(object)
-                values[large] = [int(text) for text in integers[large]]
-            batch[name] = values
-        yield batch
-    table.fetch("DROP TABLE inputs")
-
-
-def _fresh(name: str, taken: set[str]) -> str:
-    """`name`, with a number after it if it is `taken`; which it then is."""
-    numbered = (f"{name}_{number}" for number in itertools.count(2))
-    fresh = next(each for each in itertools.chain([name], numbered) if fold(each) not in taken)
-    taken.add(fold(fresh))
-    return fresh
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:

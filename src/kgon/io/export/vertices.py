@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from kgon.arrays import Floats
+from kgon.io.export.as_manual_gates import closed_gates, closed_shapes
 from kgon.io.export.corners import drawable
-from kgon.io.export.display_axes import DisplayAxis, own_displays
-from kgon.io.export.manual_gates import closed_gates, closed_shapes
+from kgon.io.export.display_axes import DisplayAxis, own_displays, written_vertices
 from kgon.model.gates import Gate
 from kgon.model.manual_gates import Boolean, Polygon, Rectangle, Shape
 from kgon.model.rule import Rule
@@ -65,11 +65,10 @@ def _displays(rule: Rule) -> dict[str, DisplayAxis]:
 
 
 def _vertices(shape: Shape, displays: dict[str, DisplayAxis]) -> Floats:
-    own = [displays[axis.column] for axis in shape.axes]
     if isinstance(shape, Polygon):
-        columns = zip(own, np.transpose(shape.vertices), strict=True)
-        return np.transpose([display.written(x) for display, x in columns])
+        return written_vertices(shape, displays)
     assert isinstance(shape, Rectangle)
+    own = [displays[axis.column] for axis in shape.axes]
     low = np.where(np.isinf(shape.low), [display.low for display in own], shape.low)
     high = np.where(np.isinf(shape.high), [display.high for display in own], shape.high)
     if len(own) != 2:

@@ -25,7 +25,7 @@ def model_inputs(
     if matrix not in (None, *MATRICES):
         raise InputError(f"The matrix must be one of {', '.join(MATRICES)}, not {matrix!r}.")
     matrix = matrix or ("model" if transforms.keeps_matrix else "file")
-    own = transforms.parent.matrices if transforms.parent else {}
+    own = transforms.parent_gates.matrices
     columns, note = _usual_columns(data, [n for n in names if n not in own], transforms, matrix)
     for name in set(names).intersection(own):
         place = _place(data, name, transforms.channel(name), prefers_raw=True)

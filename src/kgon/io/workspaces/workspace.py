@@ -16,7 +16,7 @@ from kgon.io.workspaces.flowjo import FlowJoSample, flowjo_samples, recorded_cou
 from kgon.io.workspaces.gate_columns import GateColumns, as_spelt_in
 from kgon.io.workspaces.gatingml import FILE_MATRIX, gatingml_gates, named_matrices
 from kgon.io.workspaces.sample_gates import SampleGates
-from kgon.io.workspaces.xml import NAMESPACES, Element, children, parse, tag
+from kgon.io.workspaces.xml import Element, children, parse, qualified, tag
 from kgon.model.channels import Spillover
 from kgon.model.manual_gates import Hierarchy
 from kgon.model.scales import Scale
@@ -37,7 +37,7 @@ def read_workspace(path: StrPath) -> "Workspace":
     if tag(root) == "Workspace":
         if not re.match(r"[1-9]\d", root.get("flowJoVersion", "10")):
             raise InputError(f"{path} is from before FlowJo 10: open it there, and save it again.")
-    elif root.tag != f"{{{NAMESPACES['gating']}}}Gating-ML":
+    elif root.tag != qualified("gating:Gating-ML"):
         raise InputError(f"{path} is neither a FlowJo 10 workspace nor Gating-ML 2.0.")
     return Workspace(Path(path).name, root)
 

@@ -1,13 +1,13 @@
-"""The XML that FlowJo workspaces and Gating-ML share, read without trusting it."""
+"""The XML that FlowJo workspaces and Gating-ML share: read without trusting it, and written."""
 
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from lxml import etree
+
 from kgon.errors import InputError
-from kgon.model.scales import extra_library
 
 Element = Any
 
@@ -18,12 +18,10 @@ NAMESPACES = {
     "transforms": f"{_STANDARD}transformations",
     "data-type": f"{_STANDARD}datatypes",
 }
-NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def parse(path: Path) -> Element:
     """The root element. No entity is expanded, and no other file or address is opened."""
-    etree = extra_library("lxml.etree")
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES:,} bytes, which no workspace is.")
     parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True)
@@ -90,3 +88,46 @@ def values(element: Element, *path: str) -> list[list[float]]:
 def ends(dimension: Element) -> tuple[float, float]:
     """The bounds of a rectangle on one dimension."""
     return number(dimension, "min", -math.inf), number(dimension, "max", math.inf)
+
+
+def add(
+    parent: Element, name: str, fields: Mapping[str, object] | None = None, text: str | None = None
+) -> Element:
+    """A new last child. Names may have a prefix, and numbers keep all their digits."""
+    texts = {qualified(key): str(value) for key, value in (fields or {}).items()}
+    try:
+        (element := etree.SubElement(parent, qualified(name), texts)).text = text
+    except ValueError:
+        odd = next(x for x in (*texts.values(), text or "") if not x.isprintable())
+        raise InputError(f"XML cannot hold the control character in {odd!r}.") from None
+    return element
+
+
+def add_rows(parent: Element, name: str, entry: str, rows: Iterable[Iterable[float]]) -> None:
+    """What `values` reads: an element `name` for each row, with an `entry` for each number."""
+    key = "transforms:value" if entry.startswith("transforms:") else "data-type:value"
+    for row in rows:
+        element = add(parent, name)
+        for value in row:
+            add(element, entry, {key: float(value)})
+
+
+def add_channels(parent: Element, names: Iterable[str]) -> None:
+    for name in names:
+        add(parent, "data-type:fcs-dimension", {"data-type:name": name})
+
+
+def end_fields(low: float, high: float) -> dict[str, float]:
+    """What `ends` reads."""
+    both = {"gating:min": low, "gating:max": high}
+    return {key: float(end) for key, end in both.items() if math.isfinite(end)}
+
+
+def qualified(name: str) -> str:
+    prefix, _, rest = name.rpartition(":")
+    return f"{{{NAMESPACES[prefix]}}}{rest}" if prefix else name
+
+
+def document_text(root: Element) -> str:
+    text = etree.tostring(root.getroottree(), encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'

@@ -31,7 +31,7 @@ def closed_gates(
     rule: Rule, displays: Mapping[str, DisplayAxis], names: Sequence[str]
 ) -> Hierarchy:
     """The parent's gates and then each population's, whose last gate takes its name in `names`."""
-    parent = rule.transforms.parent or Hierarchy(())
+    parent = rule.transforms.parent_gates
     gates = [replace(g, shape=on_displays(g.shape, displays)) for g in parent.gates]
     for population, name in zip(rule.populations, names, strict=True):
         above = len(parent.gates) - 1 if parent.gates else None
