@@ -14,7 +14,6 @@ from kgon.solvers.polygon import anchored
 from kgon.solvers.polygon.hull_dp import Hulls
 from kgon.solvers.polygon.nodes import Task, first_node, laid_out
 from kgon.solvers.polygon.paths import best_path
-from kgon.solvers.polygon.polar import middle_of, polar_around
 from kgon.solvers.polygon.prune import prune
 from kgon.solvers.search import Search
 from tests.inputs import blobs
@@ -57,7 +56,7 @@ if __name__ == "__main__":
     points, weights, search = points[order], weights[order], Search(weights)
     polygon.solve(points, weights, SIDES, search)
     task, positives = Task(points, weights, SIDES, Search(weights)), np.flatnonzero(weights > 0)
-    polar = polar_around(points, weights, middle_of(points, weights, positives), positives)
+    polar = task.polar_around(positives)
     nodes = [(search.bound, first_node(task, polar))]
     while step := list(anchored.expand(task, nodes[-1][1], search.value - 1).children):
         nodes.append(max(step, key=lambda child: child[0]))
@@ -68,7 +67,7 @@ if __name__ == "__main__":
     wedges.add_patch(Wedge((0, 0), 9, 45, 270, color=".92", zorder=0))
     wedges.axline((0, 0), slope=2.4, color="k", lw=1)
     wedges.set_title("1. What misses the anchor is in a wedge")
-    hulls = Hulls.of(points, weights, 0, task.search)
+    hulls = Hulls.of(points, weights, task.shear, 0, task.search)
     hull.plot(*polar.places[:2, hulls.best_ring()], "k.-", lw=1)
     hull.set_title(f"2. The best hull bounds all: {hulls.scores.max():.0f}")
     path.set_title(f"3. The best path over coarse cells: {draw_path(path, task, nodes[0][1])}")

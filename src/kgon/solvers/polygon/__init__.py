@@ -20,13 +20,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, chosen
+from kgon.arrays import Floats, Integers
 from kgon.solvers.polygon import anchors, hull_anchors
 from kgon.solvers.polygon.cuts import cuts_of
 from kgon.solvers.polygon.hull_dp import Hulls, ring_cuts
-from kgon.solvers.polygon.local_search import enclosing_outlines, improved
+from kgon.solvers.polygon.local_search import from_best
 from kgon.solvers.polygon.nodes import Task, TooLargeError
-from kgon.solvers.polygon.polar import middle_of, polar_around
 from kgon.solvers.search import Search
 
 _MOST_SIDES = 32
@@ -49,6 +48,15 @@ def solve(points: Floats, weights: Integers, sides: int | None, search: Search) 
         _search_locally(task, math.inf)
 
 
+def search_locally(points: Floats, weights: Integers, sides: int | None, search: Search) -> None:
+    """Offer a good polygon, starting from the best so far. With no slack it tries harder."""
+    search.offer(int(weights.sum()), [np.ones((0, len(points)), dtype=np.bool_)])
+    if _collinear(points):
+        _solve_line(weights, search)
+    else:
+        from_best(Task(points, weights, sides or _MOST_SIDES, search), 8e6 if search.slack else 5e7)
+
+
 def _solve_convex(task: Task) -> None:
     """Any number of sides. With too many positives for `Hulls`, there is no exact method."""
     search, cost = task.search, hull_anchors.cost(task)
@@ -56,7 +64,7 @@ def _solve_convex(task: Task) -> None:
         _search_locally(task, 1 if cost < math.inf else math.inf)
     if cost < math.inf and not search.done:
         floor = search.cutoff
-        hulls = Hulls.of(task.points, task.weights, floor, search)
+        hulls = Hulls.of(task.points, task.weights, task.shear, floor, search)
         if hulls.scores.max() > search.value:
             search.offer(int(hulls.scores.max()), [ring_cuts(task.points, hulls.best_ring())])
         search.tighten(search.bound if search.stopped else floor)
@@ -64,27 +72,19 @@ def _solve_convex(task: Task) -> None:
 
 def _search_locally(task: Task, rounds: float) -> None:
     """Ever finer histograms and longer local searches. With no time limit, three rounds do."""
-    points, weights, search, done = task.points, task.weights, task.search, 0
-    if search.done:
-        return
-    held = np.flatnonzero(
-        (weights > 0) & (chosen(search.best[1], len(points)) | (search.value == 0))
-    )
-    polar = polar_around(points, weights, middle_of(points, weights, held), held)
-    starts = enclosing_outlines(polar, held, task.sides)
+    search, guess, done = task.search, None, 0
     rounds = rounds if search.budget.remaining < math.inf else min(rounds, 3)
     while done < rounds and not search.done:
-        found = improved(task, polar, starts, 0.2 / (1 + done), 3e7 * 2 ** min(done, 10) + done)
-        search.offer(found.value, [found.cuts])
-        starts = starts if found.outline is None else [found.outline]
-        finer = done < 3 and not search.done
-        search.tighten(task.histogram_bound(weights, 128 << done) if finer else search.bound)
+        guess = from_best(task, 1e8 * 2 ** min(done, 10) + done, guess)
+        if done < 3 and not search.done:
+            search.tighten(task.histogram_bound(task.weights, 128 << done))
         done += 1
 
 
 def _collinear(points: Floats) -> bool:
     """Only the points on the line between the first and the last are kept by it both ways round."""
-    return bool(cuts_of(points[1:-1], points[[[0, -1], [-1, 0]]].reshape(2, 4)).all())
+    lines = points[[[0, -1], [-1, 0]]].reshape(2, 4)
+    return all(cuts_of(some, lines).all() for some in (points[1:-1][:16], points[1:-1]))
 
 
 def _solve_line(weights: Integers, search: Search) -> None:

@@ -21,7 +21,6 @@ from kgon.solvers.polygon.bundles import steps_of
 from kgon.solvers.polygon.candidates import (
     CANDIDATE,
     Candidates,
-    cell_width,
     paired,
     quartered,
     reprice,
@@ -29,7 +28,7 @@ from kgon.solvers.polygon.candidates import (
 )
 from kgon.solvers.polygon.cuts import cuts_of, ends_of
 from kgon.solvers.polygon.lines import lines_in
-from kgon.solvers.polygon.local_search import Polygon, counted, improved
+from kgon.solvers.polygon.local_search import Guess, counted, improved
 from kgon.solvers.polygon.nodes import (
     BARRED,
     INSIDE,
@@ -40,25 +39,17 @@ from kgon.solvers.polygon.nodes import (
     laid_out,
 )
 from kgon.solvers.polygon.paths import Path, best_path
+from kgon.solvers.polygon.polar import outline_of
 from kgon.solvers.polygon.prune import WORTH_THREADS, Layout, prune
 from kgon.solvers.polygon.survivors import survivors
 from kgon.solvers.polygon.tangents import touching_cells, touching_lines
 from kgon.solvers.search import Step
 from kgon.solvers.subsample import spaced
 
+_EFFORT = 25  # of local search for each step of a sweep, about a fifth of what a pass takes
 _COPIES = 5  # of its candidates, which a pass holds at once
 _FEW_POINTS = 8  # in doubt; a cell with so few has no more lines than quarters
 _FEW_PAIRS = 200_000  # of such points, in all cells
-
-
-def first_guess(task: Task, node: Node, cutoff: int) -> Polygon | None:
-    """A polygon near the best path; None if no path beats `cutoff`."""
-    node = _refined(task, node, cutoff)
-    laid = laid_out(task, node) if len(paired(node.candidates)[0]) else None
-    need = float(cutoff - task.scoring(laid[0])[1]) if laid else 0.0
-    if not laid or not (pruned := prune(laid[1], task.sides, task.precision, need, task.search)):
-        return None
-    return _polygon_near(task, node, best_path(laid[1], pruned, task.sides, task.precision), 0)
 
 
 def expand(task: Task, node: Node, cutoff: int) -> Step[Node]:
@@ -71,7 +62,7 @@ def expand(task: Task, node: Node, cutoff: int) -> Step[Node]:
     if pruned is None:
         return Step()
 
-    def find_polygon() -> tuple[Path, Polygon]:
+    def find_polygon() -> tuple[Path, Guess]:
         path = best_path(layout, pruned, task.sides, task.precision)
         return path, _polygon_near(task, node, path, steps)
 
@@ -86,8 +77,7 @@ def expand(task: Task, node: Node, cutoff: int) -> Step[Node]:
     bound = min(closed + certain, node.bound)
     if bound <= max(best.value, cutoff):
         return Step((), best.value, [best.cuts])
-    outline = node.outline if best.outline is None else best.outline
-    child = replace(node, candidates=candidates, bound=bound, outline=outline)
+    child = replace(node, candidates=candidates, bound=bound, lines=best.lines)
     if not node.exact:
         children = _to_refine(task, child, layout, kept)
     else:
@@ -142,7 +132,7 @@ def _touching(node: Node) -> Node:
     return node
 
 
-def _polygon_near(task: Task, node: Node, path: Path, steps: int) -> Polygon:
+def _polygon_near(task: Task, node: Node, path: Path, steps: int) -> Guess:
     """A true polygon from the path: that of its lines, or what local search makes of it."""
     sides, found = path.sides, []
     if node.exact and len(sides):
@@ -151,9 +141,9 @@ def _polygon_near(task: Task, node: Node, path: Path, steps: int) -> Polygon:
     if not found or steps > 100_000:
         high = np.minimum(sides["rho_high"], 2 * sides["rho_low"] + 1)
         starts = [np.array([sides["theta"], (sides["rho_low"] + high) / 2])]
-        starts += [] if node.outline is None else [node.outline]
-        found.append(improved(task, node.polar, starts, cell_width(node.level), steps))
-    return max(found, key=lambda polygon: polygon.value)
+        starts += [] if node.lines is None else [outline_of(node.polar, node.lines)]
+        found.append(improved(task, node.polar, starts, _EFFORT * steps, node.bound))
+    return max(found, key=lambda guess: guess.value)
 
 
 def _mended(task: Task, node: Node, layout: Layout, path: Path, stuck: bool) -> list[Node]:

@@ -10,19 +10,22 @@ from functools import partial
 
 import numpy as np
 
-from kgon.arrays import Integers, Mask, chosen, weight_of
+from kgon.arrays import Integers, Mask
 from kgon.solvers.polygon import anchored, hull_anchors
 from kgon.solvers.polygon.epsilon_net import grown_net
-from kgon.solvers.polygon.local_search import enclosing_outlines, main_direction
+from kgon.solvers.polygon.local_search import from_best, held_positives, main_line
 from kgon.solvers.polygon.nodes import Node, Task, first_node
-from kgon.solvers.polygon.polar import SLOP, TURN, Polar, middle_of, polar_around
+from kgon.solvers.polygon.polar import SLOP, TURN, Polar
 from kgon.solvers.search import Step, branch_and_bound
 
 _HULLS_FIRST = 3e7  # their cost, below which nothing else is tried
 _HULLS_PAY = 8e8  # and below which they are quicker even for a strong optimum
+_FIRST_EFFORT = 4e6  # of local search
 _CELL_COST = 12_000  # of refining one cell, with a margin
 _WEDGE_SHARE = 0.6  # about what a wedge holds of the positives around a central anchor
 _WORTH_HISTOGRAM = 20_000  # points
+_WEDGES = np.array([sum(1 << (eighth - i) % 8 for i in range(5)) for eighth in range(8)], np.uint8)
+"""For each eighth of a turn, a bit for each wedge that holds it. A wedge is five eighths."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,11 @@ def solve(task: Task) -> None:
     search, hulls_cost = task.search, hull_anchors.cost(task)
     if hulls_cost < _HULLS_FIRST:
         return hull_anchors.solve(task)
-    polar, nodes = _first_anchor(task)
+    guess = from_best(task, _FIRST_EFFORT)
+    if search.done:
+        return None
+    polar = task.polar_around(held_positives(task), main_line(task, guess))
+    nodes = [(search.bound, replace(first_node(task, polar), lines=guess.lines))]
     # Coarse passes often settle a wide gap or a high floor, and wedges need a good polygon.
     passes = 2 if hulls_cost > _HULLS_PAY or search.cutoff > search.value else 0
     while len(nodes) == 1 and not search.done:
@@ -98,52 +105,31 @@ def _expand(task: Task, node: _Missing | _Wedge | _OffNet | _OnNet | Node, cutof
         return _into_wedges(task, node, cutoff)
     if isinstance(node, _OffNet):
         return _grow_net(task, node, cutoff)
-    points, weights, barred = task.points, task.weights, node.barred.copy()
+    weights, barred, anchor = task.weights, node.barred.copy(), None
     if isinstance(node, _OnNet):
-        barred[node.anchors[:-1]] = True
-        polar = polar_around(
-            points, weights, int(node.anchors[-1]), np.flatnonzero((weights > 0) & ~barred)
-        )
-        return anchored.expand(task, first_node(task, polar, barred), cutoff)
+        barred[node.anchors[:-1]], anchor = True, int(node.anchors[-1])
     positives = np.flatnonzero((weights > 0) & ~barred)
-    polar = polar_around(points, weights, middle_of(points, weights, positives), positives)
+    polar = task.polar_around(positives, anchor=anchor)
     step: Step = anchored.expand(task, first_node(task, polar, barred), cutoff)
-    missing = int(weights[positives].sum()), _Missing(barred, polar, node.depth)
-    step.children = [*step.children, missing]
+    if isinstance(node, _Wedge):
+        missing = int(weights[positives].sum()), _Missing(barred, polar, node.depth)
+        step.children = [*step.children, missing]
     return step
-
-
-def _first_anchor(task: Task) -> tuple[Polar, list[tuple[int, Node]]]:
-    """Guess a polygon and anchor in its middle. There is no node if nothing around it can win."""
-    points, weights, search = task.points, task.weights, task.search
-    positives = np.flatnonzero(weights > 0)
-    polar = polar_around(points, weights, middle_of(points, weights, positives), positives)
-    outline = enclosing_outlines(polar, positives, task.sides)[0]
-    guess = anchored.first_guess(
-        task, replace(first_node(task, polar), outline=outline), search.cutoff
-    )
-    if guess is None:
-        return polar, []
-    search.offer(guess.value, [guess.cuts])
-    if guess.value > 0 and not search.done:
-        held = positives[chosen([guess.cuts], len(points))[positives]]
-        across = main_direction(task, polar, guess)
-        polar = polar_around(points, weights, middle_of(points, weights, held), held, across)
-    return polar, [(search.bound, first_node(task, polar))]
 
 
 def _into_wedges(task: Task, node: _Missing, cutoff: int) -> Step:
     """Split into wedges if two splits in all should do, as each multiplies the anchors."""
     barred = node.barred.copy()
     barred[node.polar.anchor] = True
-    gains, eighths = task.weights.clip(0) * ~barred, node.polar.angles * (8 / TURN)
-    children = []
+    eighths = node.polar.angles * (8 / TURN)  # within rounding of an edge, a point is in both
+    before, after = ((eighths + slop).astype(np.uint8) for slop in (-2 * SLOP, 2 * SLOP))
+    wedges, children = (_WEDGES.take(before) | _WEDGES.take(after)) * ~barred, []
+    gains = np.bincount(wedges, task.weights.clip(0), 256)
     for start in range(8):
-        beyond = (eighths - start + 2 * SLOP) % 8 > 5 + 4 * SLOP
-        bound = weight_of(gains, ~beyond)
-        if bound > cutoff and len(gains) > _WORTH_HISTOGRAM:
-            bound = min(bound, task.histogram_bound(task.weights * ~(barred | beyond), 128))
-        children.append((bound, _Wedge(barred | beyond, node.depth + 1)))
+        bound, beyond = int(gains @ (np.arange(256) >> start & 1)), (wedges >> start & 1) == 0
+        if bound > cutoff and len(barred) > _WORTH_HISTOGRAM and not task.search.stopped:
+            bound = min(bound, task.histogram_bound(task.weights * ~beyond, 128))
+        children.append((bound, _Wedge(beyond, node.depth + 1)))
     most = max(bound for bound, _ in children)
     if most <= cutoff or (node.depth < 2 and most * _WEDGE_SHARE <= cutoff):
         return Step(children)

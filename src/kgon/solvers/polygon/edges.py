@@ -3,23 +3,27 @@
 "Under" and "slope" go by the points' sorted order, so no edge is vertical. The weight in a hull is
 that on or under its upper chain, less that strictly under its lower chain, plus its first corner.
 
-Edges are sorted as *keys*: the leading bits of the slope, then the edge's two ends. Two differences
-and a quotient lose 3 parts in 2**53 of a slope, so keys more than one step apart are in order.
+Edges are sorted as *keys*: the leading bits of the sheared slope, then the edge's two ends. That
+slope is off by 5 parts in 2**53 of itself and 8 in 2**106 of the shear, and sizes below `_FLATTEST`
+of the shear count as 0. So keys more than one step apart are in order.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, Mask
+from kgon.arrays import Flag, Floats, Integers, Mask
+from kgon.compile.intrinsics import is_raised
 from kgon.compile.jit import inner_kernel, kernel, signed, unsigned
 from kgon.geometry.predicates import pair_turn
 from kgon.geometry.vectors import added, added_where, filled, load, load_lane, new_table, store
+from kgon.solvers.polygon.shear import rise
 from kgon.solvers.search import Search
 
 _CORNER_BITS = 13
 _CORNER = (1 << _CORNER_BITS) - 1
 _CHUNK = 1 << 15
+_FLATTEST = 1e-20
 _END_BITS = 2 * _CORNER_BITS  # which also hold the index of any one point
 _LEVELS = 5  # of a tree of sums with 8 branches, which has a leaf for each corner
 
@@ -39,23 +43,23 @@ class Edges(NamedTuple):
 
 
 def all_edges(
-    points: Floats, weights: Integers, corners: Integers, precision: type, search: Search
+    points: Floats, weights: Integers, shear: float, precision: type, search: Search
 ) -> list[Edges]:
     """The upper chain's edges and the lower chain's; neither if the search stops first."""
+    corners = np.flatnonzero(weights > 0)
     count, places, ranks = len(corners), points[corners], np.cumsum(weights > 0, dtype=np.int64)
     starts = np.append(0, np.cumsum(np.arange(count)[::-1]))  # of each corner's edges
     keys, sums = np.empty(starts[-1], dtype=np.int64), np.empty((starts[-1], 2), dtype=precision)
-    between = points[: corners[-1] + 1]
 
     def weigh(share: int) -> None:
-        fan, tied = np.empty(len(between), dtype=np.int64), np.empty(len(between), dtype=np.bool_)
+        fan, tied = np.empty(len(points), dtype=np.int64), np.empty(len(points), dtype=np.bool_)
         tree = new_table(_LEVELS * (count // 8 + 2), 8, precision)
         for rank in range(share, count - 1, 8):
             if not search.stopped:
-                _note_keys(places, rank, rank << _CORNER_BITS, keys[starts[rank] :])
-                later = fan[: _note_keys(between, corners[rank], 0, fan)]
+                _note_keys(places, shear, rank, rank << _CORNER_BITS, keys[starts[rank] :])
+                later = fan[: _note_keys(points, shear, corners[rank], 0, fan)]
                 later.sort()
-                _settle(between, later, corners[rank], _END_BITS, tied)
+                _settle(points, later, corners[rank], _END_BITS, tied, search.stop)
                 tree["lanes"] = 0
                 _weigh_fan(weights, ranks, later, tied, tree, sums, starts[rank] - rank - 2)
 
@@ -65,7 +69,9 @@ def all_edges(
     if len(keys):
         keys.partition(len(keys) // 2)  # so that two threads can sort
     search.map(np.ndarray.sort, np.split(keys, [len(keys) // 2]))
-    _settle(places, keys, 0, _CORNER_BITS, np.empty(len(keys), dtype=np.bool_))
+    _settle(places, keys, 0, _CORNER_BITS, np.empty(len(keys), dtype=np.bool_), search.stop)
+    if search.stopped:
+        return []
     return _unpacked(keys, sums, starts[:-1] - np.arange(count) - 1, search)
 
 
@@ -89,18 +95,21 @@ def _unpacked(keys: Integers, sums: Floats, origins: Integers, search: Search) -
 
 
 @kernel
-def _note_keys(points: Floats, tail: int, label: int, keys: Integers) -> int:
+def _note_keys(points: Floats, shear: float, tail: int, label: int, keys: Integers) -> int:
     """Note a key for the edge to each later point. It ends in `label` plus that point's index."""
+    x, y, least = points[tail, 0], points[tail, 1], np.float64(abs(shear) * _FLATTEST)
     for i in range(unsigned(len(points) - tail - 1)):
         head = unsigned(tail + 1) + i
-        slope = (points[head, 1] - points[tail, 1]) / (points[head, 0] - points[tail, 0])
-        size = np.float64(abs(slope)).view(np.int64) >> _END_BITS
+        slope = rise(x, y, points[head, 0], points[head, 1], shear) / (points[head, 0] - x)
+        size = max(np.float64(abs(slope)).view(np.int64) - least.view(np.int64), 0) >> _END_BITS
         keys[i] = ((size if slope > 0 else -size) << _END_BITS) + label + signed(head)
     return len(points) - tail - 1
 
 
 @kernel
-def _settle(points: Floats, keys: Integers, base: int, bits: int, tied: Mask) -> None:
+def _settle(
+    points: Floats, keys: Integers, base: int, bits: int, tied: Mask, stop_flag: Flag
+) -> None:
     """Put sorted keys in exact order of slope, and mark those `tied` with the one before.
 
     Each run of close keys gets a Shell sort. A key ends in its tail less `base`, and then
@@ -111,7 +120,7 @@ def _settle(points: Floats, keys: Integers, base: int, bits: int, tied: Mask) ->
         if stop < len(keys) and (keys[stop] >> _END_BITS) - (keys[stop - 1] >> _END_BITS) < 2:
             continue
         tied[start], stride = False, 0  # stride 0 checks the order and notes the ties
-        while stop > start + 1:
+        while stop > start + 1 and not is_raised(stop_flag):
             unsorted, step = False, max(stride, 1)
             for i in range(start + step, stop):
                 while i >= start + step:

@@ -40,12 +40,12 @@ class Hulls:
     search: Search
 
     @staticmethod
-    def of(points: Floats, weights: Integers, cutoff: int, search: Search) -> "Hulls":
+    def of(points: Floats, weights: Integers, shear: float, cutoff: int, search: Search) -> "Hulls":
         """All that may beat `cutoff`."""
-        corners = np.flatnonzero(weights > 0)
-        magnitude, onwards = int(np.abs(weights).sum()), np.cumsum(weights[corners][::-1])
+        corners, near = np.flatnonzero(weights > 0), among_positives(points, weights)
+        magnitude, onwards = int(np.abs(weights[near]).sum()), np.cumsum(weights[corners][::-1])
         firsts = np.arange(max(int((onwards > cutoff).sum()), 1))
-        chains = all_edges(points, weights, corners, _precision(magnitude), search)
+        chains = all_edges(points[near], weights[near], shear, _precision(magnitude), search)
         corner_weights = weights[corners].astype(np.float64)
         return Hulls(points, corners, corner_weights, firsts, chains, magnitude, search)
 
@@ -133,6 +133,13 @@ class Hulls:
 
     def _table(self, entries: int) -> Table:
         return new_table(entries, _LANES, _precision(self.magnitude))
+
+
+def among_positives(points: Floats, weights: Integers) -> Integers:
+    """The points in the box around the positives. No hull holds any other."""
+    positives = np.flatnonzero(weights > 0)
+    heights, between = points[positives, 1], points[positives[0] : positives[-1] + 1, 1]
+    return positives[0] + np.flatnonzero((heights.min() <= between) & (between <= heights.max()))
 
 
 def _precision(magnitude: int) -> type:

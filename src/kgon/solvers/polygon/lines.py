@@ -19,6 +19,7 @@ from kgon.solvers.polygon.gains import Reach, keepers, most_steps, new_reach, no
 from kgon.solvers.polygon.polar import SLOP, TURN, Polar
 from kgon.solvers.polygon.prune import Layout
 from kgon.solvers.polygon.sectors import Contents, Grid
+from kgon.solvers.polygon.shear import rise
 from kgon.solvers.search import Search
 
 _FOUND = np.dtype(
@@ -96,6 +97,8 @@ def _list(
         note_reach(grid, bundles.records, start, stop, reach)
         for b in range(start, stop):
             bundle, total = bundles.records[b], 0
+            if count == len(found) or is_raised(stop_flag):
+                return count
             for place in range(bundle.offset + bundle.first, bundle.offset + bundle.last + 1):
                 first = contents.bins[reach.near[2 * place]].first
                 for i in range(first, contents.bins[reach.far[2 * place] + 1].first):
@@ -143,7 +146,8 @@ def _list_cell(
         for j in range(own if weights[q] < 0 and not is_raised(stop_flag) else 0):
             p, ux, uy, nearer = near[j], 0.0, 1.0, q
             if j:
-                ux, uy = points[p, 0] - points[q, 0], points[p, 1] - points[q, 1]
+                qx, qy, px, py = points[q, 0], points[q, 1], points[p, 0], points[p, 1]
+                ux, uy = px - qx, rise(qx, qy, px, py, polar.shear)
                 nearer = p if places[2, p] < places[2, q] else q
             dx, dy = matrix[0, 0] * ux + matrix[0, 1] * uy, matrix[1, 0] * ux + matrix[1, 1] * uy
             positive = j == 0 or weights[p] > 0

@@ -1,200 +1,132 @@
-"""Local search for a good true polygon, in floats. It proves nothing, but makes pruning bite.
+"""Local search for a good true polygon. It proves nothing, but makes pruning bite.
 
-An outline is a (2, sides) array of θ and ρ in polar coordinates.
+An outline is a (2, sides) array of θ and ρ in polar coordinates. A side that is left out has an
+infinite ρ. *Effort* is about the nanoseconds that a search may take, but is counted and not timed.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, Mask, chosen, positive_weight, weight_of
-from kgon.compile.jit import inner_kernel, kernel, signed
-from kgon.geometry.margin import widest_direction
+from kgon.arrays import Floats, Integers, Mask, chosen, weight_of
+from kgon.solvers.local_search import LocalSearch
+from kgon.solvers.polygon.climbing import climb
 from kgon.solvers.polygon.cuts import cuts_of
 from kgon.solvers.polygon.nodes import Task
-from kgon.solvers.polygon.polar import TURN, Polar
+from kgon.solvers.polygon.polar import TURN, Polar, lines_of, outline_of
 from kgon.solvers.subsample import spaced
 
-_TURNS = 13
-_FEW_ERRORS = 8  # at most one in so many of the lighter class
-_BUCKETS = 128
+_POINT_COST, _SIDE_COST = 14, 7000  # of one climb, for each side
+_FEW_TRIES = 8  # a larger sample is worth more than further tries
+_LEAST_SAMPLE = 2048
 
 
-class Polygon(NamedTuple):
+class Guess(NamedTuple):
     value: int
     cuts: Mask
-    outline: Floats | None = None
+    lines: Floats
+    """Rows (qx, qy, px, py)."""
 
 
-def counted(task: Task, lines: Floats, outline: Floats | None = None) -> Polygon:
-    """The polygon of these rows (qx, qy, px, py), counted exactly."""
+def counted(task: Task, lines: Floats) -> Guess:
+    """The polygon of these lines, counted exactly."""
     cuts = cuts_of(task.points, lines)
-    return Polygon(weight_of(task.weights, chosen([cuts], len(task.points))), cuts, outline)
+    return Guess(weight_of(task.weights, cuts.all(axis=0)), cuts, lines)
 
 
-def improved(
-    task: Task,
-    polar: Polar,
-    starts: list[Floats],
-    width: float,
-    effort: float,
-    enough: float = np.inf,
-) -> Polygon:
-    """The best polygon found from these outlines, whose sides are right to about `width`.
-
-    `effort` is in points handled. It buys a larger sample of the points, and then random
-    perturbations, until the value is `enough`.
-    """
-    weights, sides = task.weights, task.sides
-    stride = int(len(weights) * sides * 8 / max(effort, 500_000, 4 * len(weights))) + 1
-    places, sample = polar.places[:2, ::stride].copy(), weights[::stride].astype(np.float64)
-    notes = np.empty((4, len(sample))), np.empty(_BUCKETS + 1)
-    outlines = [_fitted(start, sides, places, sample) for start in starts if start.size]
-    if not outlines:
-        return counted(task, np.empty((0, 4)))
-    values = [_climb(places, sample, outline, min(2 * width, 0.4), *notes) for outline in outlines]
-    best, value = outlines[int(np.argmax(values))], max(values)
-    rng = np.random.default_rng(int(effort))
-    for _ in range(int(effort / (len(sample) * sides * 4 + 20_000)) - len(outlines)):
-        if task.search.stop[0] or (stride == 1 and value >= enough):
-            break
-        outline = _perturbed(best, rng)
-        reached = _climb(places, sample, outline, 0.3, *notes)
-        if reached >= value:
-            best, value = outline, reached
-    return _repaired(task, polar, counted(task, _lines_of(task.points, polar, best), best))
+def from_best(task: Task, effort: float, guess: Guess | None = None) -> Guess:
+    """Search on from the best shape so far, and offer the result."""
+    search, held = task.search, held_positives(task)
+    polar = task.polar_around(held)
+    starts = [_enclosing(polar, held, task.sides, share) for share in (0.9, 1)]
+    if guess:
+        starts.append(outline_of(polar, guess.lines))
+    elif len(held) < np.count_nonzero(task.weights > 0):
+        starts.append(_enclosing(polar, held, 2 * task.sides + 4, 1))
+    found = improved(task, polar, starts, effort, search.bound)
+    search.offer(found.value, [found.cuts])
+    return guess if guess and guess.value > found.value else found
 
 
-def _repaired(task: Task, polar: Polar, polygon: Polygon) -> Polygon:
-    """A nearly flawless polygon, with each side moved between all positives and its own negatives.
-
-    Where the classes can be separated, a sample leaves a few errors that cells find only slowly.
-    """
-    weights, places, gains = task.weights, polar.places[:2], positive_weight(task.weights)
-    few = min(gains, gains - int(weights.sum())) // _FEW_ERRORS
-    if not 0 < gains - polygon.value <= few:
-        return polygon
-    low, high = places.compress(weights > 0, 1), places.compress(weights < 0, 1)
-    while polygon.outline is not None and polygon.value < gains:
-        outline = polygon.outline.copy()
-        normals = np.array([np.cos(outline[0]), np.sin(outline[0])]).T
-        owners = np.argmax(normals @ high - outline[1, :, None], axis=0)
-        for side in np.flatnonzero(np.bincount(owners)):
-            own = high.compress(owners == side, 1)
-            normal = widest_direction([(low, own)])
-            if (top := (normal @ low).max()) < (bottom := (normal @ own).min()):
-                rho = (top + bottom) / 2 / np.hypot(*normal)
-                outline[:, side] = np.arctan2(normal[1], normal[0]) % TURN, rho
-        moved = counted(task, _lines_of(task.points, polar, outline), outline)
-        if moved.value <= polygon.value:
-            break
-        polygon = moved
-        if task.search.stopped:
-            break
-    return polygon
+def held_positives(task: Task) -> Integers:
+    """Those in the best shape so far, or all if that is empty."""
+    value, witness = task.search.best
+    return np.flatnonzero((task.weights > 0) & (chosen(witness, len(task.points)) | (value == 0)))
 
 
-def enclosing_outlines(polar: Polar, positives: Integers, sides: int) -> list[Floats]:
-    """Outlines with equal angles, each side of which keeps most of these `positives`, or all."""
+def improved(task: Task, polar: Polar, starts: list[Floats], effort: float, enough: float) -> Guess:
+    """The best polygon found from these outlines. The search ends once its value is `enough`."""
+    sides, count = task.sides, len(task.weights)
+    affordable = max(effort / (_FEW_TRIES * _POINT_COST * sides), _LEAST_SAMPLE, count / 32)
+    rows, weights = task.sample(affordable)
+    places, whole = polar.places[:2].take(rows, axis=1), len(rows) == count
+    local = LocalSearch(task.search, starts[0], seed=int(effort))
+    for start in starts:
+        local.consider(*_fitted(start, sides, places, weights))
+
+    def attempt() -> tuple[float, Floats]:
+        outline = _perturbed(local.shape, local.rng)
+        return climb(places, weights, outline, 0.3, 3), outline
+
+    tries = int(effort / (sides * (_POINT_COST * len(rows) + _SIDE_COST))) - len(starts)
+    local.restart(
+        attempt, tries, until=lambda: task.search.stopped or (whole and local.value >= enough)
+    )
+    outline = local.shape[:, local.shape[1] < np.inf].copy()
+    if not task.search.stopped:
+        reach = min(3 / np.sqrt(len(rows)), 0.1)
+        climb(polar.places[:2], task.weights.astype(np.float64), outline, reach, 5)
+    return counted(task, lines_of(polar, outline[:, outline[1] < np.inf]))
+
+
+def _enclosing(polar: Polar, positives: Integers, sides: int, share: float) -> Floats:
+    """The outline with equal angles, each side of which keeps this share of the `positives`."""
     theta, (x, y, _) = np.arange(sides) * (TURN / sides), polar.places[:, spaced(positives, 1024)]
-    heights = np.outer(np.cos(theta), x) + np.outer(np.sin(theta), y)
-    return [np.array([theta, rho]) for rho in np.quantile(heights, [0.9, 1], axis=1)]
+    heights = np.sort(np.outer(np.cos(theta), x) + np.outer(np.sin(theta), y))
+    return np.array([theta, heights[:, int(share * (len(x) - 1))] + 1e-6])
+
+
+def _fitted(outline: Floats, sides: int, places: Floats, weights: Floats) -> tuple[float, Floats]:
+    """A local optimum with exactly `sides` sides, and before it its value."""
+    while outline.shape[1] > sides:
+        normals = np.array([np.cos(outline[0]), np.sin(outline[0])]).T
+        spare = least_useful(normals @ places <= outline[1, :, None], weights)
+        outline = np.delete(outline, spare, axis=1).copy()
+        if sides < outline.shape[1] <= sides + 2:
+            climb(places, weights, outline, 0.2, 1)
+    absent = np.array([np.arange(sides) * (TURN / sides), np.full(sides, np.inf)])
+    outline = np.hstack([outline, absent])[:, :sides].copy()
+    return climb(places, weights, outline, 0.2, 3), outline
+
+
+def least_useful(cuts: Mask, weights: Floats | Integers) -> int:
+    return int(np.argmax(_shed_alone(cuts, weights)))
+
+
+def main_line(task: Task, guess: Guess) -> Floats | None:
+    """The side that gains most. It is the least in doubt, so the seam should cross it."""
+    return (
+        guess.lines[np.argmin(_shed_alone(guess.cuts, task.weights))] if len(guess.lines) else None
+    )
+
+
+def _shed_alone(cuts: Mask, weights: Floats | Integers) -> Floats:
+    """The weight that each cut sheds and all others keep."""
+    alone = np.flatnonzero(cuts.sum(axis=0, dtype=np.int16) == len(cuts) - 1)
+    return np.einsum("ij,j->i", ~cuts.take(alone, axis=1), weights.take(alone))
 
 
 def _perturbed(outline: Floats, rng: np.random.Generator) -> Floats:
+    """A changed copy, with the side that was changed first."""
     sides, moved, (turn, kind) = outline.shape[1], outline.copy(), rng.random(2)
     side, other = rng.integers(sides, size=2)
     if kind < 0.2:
         moved[0] += (turn - 0.5) * TURN / sides
-    else:  # put one side beside another, to share its work
+    elif kind < 0.5:  # put one side beside another, to share its work
         moved[:, side] = outline[:, other]
-        moved[0, side] += (turn - 0.5) * TURN * (1 if kind < 0.4 else 2 / sides)
+        moved[0, side] += (turn - 0.5) * 2 * TURN / sides
+    elif kind < 0.8:
+        moved[:, side] = turn * TURN, np.inf
+    else:  # begin afresh
+        moved[0], moved[1] = (turn + rng.permutation(sides) / sides) * TURN, np.inf
     return np.roll(moved, -side, axis=1)
-
-
-def main_direction(task: Task, polar: Polar, polygon: Polygon) -> Floats | None:
-    """That of the side which gains most. It is the least in doubt, so the seam should cross it."""
-    if polygon.outline is None:
-        return None
-    alone = (~polygon.cuts).sum(axis=0, dtype=np.int8) == 1
-    main = np.argmin([weight_of(task.weights, ~cut & alone) for cut in polygon.cuts])
-    line = _lines_of(task.points, polar, polygon.outline)[main]
-    return line[2:] - line[:2]
-
-
-def _lines_of(points: Floats, polar: Polar, outline: Floats) -> Floats:
-    """The outline as rows (qx, qy, px, py) in the points' own coordinates."""
-    (theta, rho), inverse = outline, np.linalg.inv(polar.matrix).T
-    cos, sin = np.cos(theta), np.sin(theta)
-    feet = points[polar.anchor] + np.array([cos * rho, sin * rho]).T @ inverse
-    return np.hstack([feet, feet + np.array([-sin, cos]).T @ inverse])
-
-
-def _fitted(outline: Floats, sides: int, places: Floats, weights: Floats) -> Floats:
-    """A copy with exactly `sides` sides: the least useful ones dropped, or some repeated."""
-    while outline.shape[1] > sides:
-        removes = (
-            np.array([np.cos(outline[0]), np.sin(outline[0])]).T @ places > outline[1, :, None]
-        )
-        spare = np.argmax((removes & (removes.sum(axis=0, dtype=np.int16) == 1)) @ weights)
-        outline = np.delete(outline, spare, axis=1)
-    return outline.take(np.arange(sides) % outline.shape[1], axis=1)
-
-
-@kernel
-def _climb(
-    places: Floats, weights: Floats, outline: Floats, reach: float, near: Floats, sums: Floats
-) -> float:
-    """Move one side at a time to its best place nearby, in ever smaller steps; return the value."""
-    excluders, theta, rho = near[3], outline[0], outline[1]
-    for i in range(len(weights)):
-        excluders[i] = 0
-    for side in range(len(theta)):
-        _count(places, theta[side], rho[side], excluders, signed(1))
-    for scale in (1.0, 0.4, 0.1):
-        for side in range(len(theta)):
-            _count(places, theta[side], rho[side], excluders, signed(-1))
-            cos, sin, count = np.cos(theta[side]), np.sin(theta[side]), signed(0)
-            turn = reach * scale
-            depth = turn * (1 + abs(rho[side]))
-            for i in range(len(weights)):
-                across = places[0, i] * cos + places[1, i] * sin - rho[side]
-                along = places[1, i] * cos - places[0, i] * sin
-                near[0, count], near[1, count], near[2, count] = across, along, weights[i]
-                count += (excluders[i] == 0) & (abs(across) < depth + turn * abs(along))
-            slope, shift = _best_move(near, count, turn, depth, sums)
-            theta[side] += np.arctan(slope)
-            rho[side] = (rho[side] + shift) / np.sqrt(1 + slope * slope)
-            _count(places, theta[side], rho[side], excluders, signed(1))
-    value = 0.0
-    for i in range(len(weights)):
-        value += weights[i] * (excluders[i] == 0)
-    return value
-
-
-@inner_kernel
-def _count(places: Floats, theta: float, rho: float, excluders: Floats, change: int) -> None:
-    cos, sin = np.cos(theta), np.sin(theta)
-    for i in range(len(excluders)):
-        excluders[i] += change * (places[0, i] * cos + places[1, i] * sin > rho)
-
-
-@inner_kernel
-def _best_move(
-    near: Floats, count: int, reach: float, depth: float, sums: Floats
-) -> tuple[float, float]:
-    """The best line across + slope * along = shift, on a grid of slopes and shifts."""
-    best, move, scale = -np.inf, (0.0, 0.0), _BUCKETS / (2 * depth)
-    for turn in range(_TURNS):
-        slope = reach * ((turn + 1) // 2) * (1 - 2 * (turn % 2)) / (_TURNS // 2)
-        for bucket in range(_BUCKETS + 1):
-            sums[bucket] = 0
-        for i in range(count):
-            place = (near[0, i] + slope * near[1, i] + depth) * scale
-            sums[int(min(max(place, 0.0), _BUCKETS))] += near[2, i]
-        total = 0.0
-        for bucket in range(_BUCKETS):
-            total += sums[bucket]
-            if total > best:
-                best, move = total, (slope, (bucket + 1) / scale - depth)
-    return move

@@ -15,12 +15,14 @@ from kgon.solvers.polygon.bundles import bundled, set_borders
 from kgon.solvers.polygon.candidates import Candidates, cell_width, first_cells
 from kgon.solvers.polygon.depth import kept_weights
 from kgon.solvers.polygon.gains import band_of
-from kgon.solvers.polygon.polar import Polar
+from kgon.solvers.polygon.hull_dp import among_positives
+from kgon.solvers.polygon.polar import Polar, polar_around
 from kgon.solvers.polygon.prune import Layout
+from kgon.solvers.polygon.shear import differences, shear_of
 from kgon.solvers.polygon.tangents import Tangents
 from kgon.solvers.polygon.ties import smoothed
 from kgon.solvers.search import Search
-from kgon.solvers.subsample import spaced
+from kgon.solvers.subsample import balanced, spaced, subsample
 
 # What a node knows of a point. The first two are *live*: only they are sorted into the grid.
 OPEN = 0
@@ -45,6 +47,7 @@ class Task:
     search: Search
     waiting: "WeakSet[Node]" = field(default_factory=WeakSet)
     lock: Lock = field(default_factory=Lock)
+    samples: dict[int, tuple[Integers, Floats]] = field(default_factory=dict)
 
     def hold(self, nodes: list["Node"]) -> None:
         """Count these nodes against the memory for as long as they wait to be expanded."""
@@ -57,8 +60,43 @@ class Task:
     def histogram_bound(self, weights: Integers, resolution: int) -> int:
         """No convex set is worth more in these weights."""
         cells, slabs = (column.at(resolution) for column in self.binnings)
+        if self.shear:  # rounding keeps the order of the sheared values, but may merge some
+            slabs = slabs._replace(flat=np.zeros_like(slabs.flat))
         gains, losses = histogram(slabs, cells, weights)
         return int(convex_bound(gains, losses, cells.flat, slabs.flat))
+
+    def polar_around(
+        self, positives: Integers, across: Floats | None = None, anchor: int | None = None
+    ) -> Polar:
+        """Coordinates that suit these `positives`. By default the anchor is near their median."""
+        if anchor is None:
+            some = spaced(positives, 1024)
+            places = differences(self.points[some[:1]], self.points[some], self.shear)
+            ranks = np.argsort(np.argsort(places, kind="stable")).T
+            centre = np.average(ranks, axis=0, weights=self.weights[some])
+            anchor = int(some[np.argmin(np.square(ranks - centre).sum(axis=1))])
+        return polar_around(self.points, self.weights, anchor, positives, self.shear, across)
+
+    def sample(self, size: float) -> tuple[Integers, Floats]:
+        """Within a factor of two of `size` rows, and weights with which they stand for all."""
+        size = 4 ** round(np.log2(size) / 2)
+        size = size if 2 * size < len(self.weights) else len(self.weights)
+        if size not in self.samples:
+            rng = np.random.default_rng(0)
+            self.samples[size] = subsample(self.weights, size, rng, self.priority)
+        return self.samples[size]
+
+    @cached_property
+    def priority(self) -> Floats:
+        """For a sample. Around a rare class, the few negatives that matter get a larger share."""
+        priority, near = balanced(self.weights), among_positives(self.points, self.weights)
+        if 2 * len(near) < len(priority):
+            priority[near] += 3 * balanced(self.weights[near])
+        return priority
+
+    @cached_property
+    def shear(self) -> float:
+        return shear_of(self.points, self.weights)
 
     @cached_property
     def smooth(self) -> tuple[Integers, int]:
@@ -66,7 +104,8 @@ class Task:
 
     @cached_property
     def binnings(self) -> list[Binning]:
-        return [Binning(column, self.weights > 0, 512) for column in self.points.T]
+        columns = differences(np.zeros((1, 2)), self.points, self.shear)
+        return [Binning(column, self.weights > 0, 512) for column in columns]
 
     @cached_property
     def most_price(self) -> int:
@@ -100,8 +139,8 @@ class Node:
     doubt: tuple[float, float] | None = None
     """If the cells are due to be refined: the median number of points that one may or may not keep,
     and the sum of their squares."""
-    outline: Floats | None = None
-    """The best true polygon that was met on the way here."""
+    lines: Floats | None = None
+    """Those of the best true polygon that was met on the way here."""
     bound: float = np.inf
 
     @property

@@ -89,7 +89,8 @@ def _trace(
                     return -1
                 place, m = 2 * (bundle.offset + sector), chosen[0, i] - bundle.start
                 near, far = signed(reach.near[place]), signed(reach.far[place])
-                note_gains(points, contents, bundles, chosen[1, i], near, far, gains, signed(0))
+                if i == starts[column] or chosen[1, i] != chosen[1, i - 1]:
+                    note_gains(points, contents, bundles, chosen[1, i], near, far, gains, signed(0))
                 gain, corner = load_lane(gains, GAIN, m), load_lane(gains, CORNER, m)
                 begins = (
                     max(bundle.earliest[BEGIN], bundle.first) < sector <= bundle.latest[BEGIN] + 1

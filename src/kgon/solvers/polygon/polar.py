@@ -8,20 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from kgon.arrays import Floats, Integers
+from kgon.solvers.polygon.shear import differences
 from kgon.solvers.subsample import spaced
 
 SLOP = 1e-11
 """The most by which an angle is off, or a length as a share of the radius. With u = 2**-53:
 
-`matrix` is exact by definition. An offset is off by u in each column, and two products and a sum
-add 2u. As the matrix is a scaling of the columns times one of condition at most 71, a place is off
-by under 3u * sqrt(2) * 71 < 4e-14 of its radius, whatever the scales, and so is the direction of a
-difference of two points. `arctan2`, `cos` and `sin` add a few u, and a height x·(cos θ, sin θ)
-adds up three such errors. That is under 2e-13 in all; the rest is room for a poor libm.
+`shear` and `matrix` are exact by definition. As the second column's scale is at least `_THINNEST`
+of the shear times the first's, a sheared offset is off by under 4u of its length in those scales.
+Two products and a sum add 2u. The matrix is that scaling times one of condition at most 71, so a
+place is off by under 6u * sqrt(2) * 71 < 7e-14 of its radius, whatever the scales, and so is the
+direction of a difference of two points. `arctan2`, `cos` and `sin` add a few u, and a height
+x·(cos θ, sin θ) adds up three such errors. That is under 3e-13; the rest is room for a poor libm.
 
 Nothing leaves float64's normal range. A column spans at most 1e120, so its differences are at least
-1e-136 of its largest, and its scale is at least 1e-60 of that: radii lie between 1e-137 and 1e64.
+1e-136 of its largest. A shear makes that at most 1e10 times larger, and a scale is at least 1e-60
+of it: radii lie between 1e-147 and 1e64.
 """
+_THINNEST = 1e-15
 TURN = 2 * np.pi
 ONE_BITS = int(np.float64(1).view(np.int64))
 MANTISSA = 52
@@ -29,8 +33,11 @@ MANTISSA = 52
 
 class Polar(NamedTuple):
     anchor: int
+    origin: Floats
+    """The anchor's own coordinates."""
+    shear: float
     matrix: Floats
-    """From a difference of points to these coordinates. It keeps left and right."""
+    """From a sheared difference of points to these coordinates. It keeps left and right."""
     places: Floats
     """(3, n): each point's x, y and radius."""
     angles: Floats
@@ -51,12 +58,15 @@ def polar_around(
     weights: Integers,
     anchor: int,
     positives: Integers,
+    shear: float,
     across: Floats | None = None,
 ) -> Polar:
-    """Coordinates in which these `positives` look round, with the seam square to `across`."""
-    offsets = np.subtract(points.T, points[anchor, :, None], order="C")
-    matrix = _whitening(offsets[:, spaced(positives, 512)], offsets)
-    along = matrix @ across if across is not None else np.array([0.0, 1.0])
+    """Coordinates in which these `positives` look round, with the seam square to a line."""
+    offsets = differences(points[anchor, None], points, shear)
+    matrix = _whitening(offsets[:, spaced(positives, 512)], offsets, shear)
+    along = np.array([0.0, 1.0])
+    if across is not None:
+        along = matrix @ differences(across[None, :2], across[None, 2:], shear)[:, 0]
     turn, places = np.arctan2(along[0], along[1]), np.empty((3, len(points)))
     while True:
         turn += 0.0123
@@ -75,12 +85,19 @@ def polar_around(
     radii = places[2, spaced(np.flatnonzero(weights > 0), 512)]
     density = (8 * np.mean(radii >= rho[:-1, None], axis=1)).clip(1 / 8, 1)
     rows = np.append(0, np.cumsum(density * np.diff(rho) / doublings[:-1]))
-    return Polar(anchor, rotated, places, angles, horizon, np.array([rho, rows]))
+    return Polar(
+        anchor, points[anchor], shear, rotated, places, angles, horizon, np.array([rho, rows])
+    )
 
 
-def _whitening(sample: Floats, offsets: Floats) -> Floats:
+def _whitening(sample: Floats, offsets: Floats, shear: float) -> Floats:
     """Whitens `sample`, ignoring outliers. After the columns' scales its condition is below 71."""
     scale = np.array([_typical(*rows) for rows in zip(sample, offsets, strict=True)])
+    if shear:  # positives may be on their line but for rounding, so other points get a say
+        others = np.sort(np.abs(spaced(offsets[1], 512)))
+        others = others[others > scale[1] * 100]
+        nearest = others[0] / 100 if len(others) else 0
+        scale[1] = max(scale[1], _THINNEST * abs(shear) * scale[0], nearest * (len(others) > 16))
     sample = sample / scale[:, None]
     sample = sample / np.maximum(np.hypot(*sample) / 4, 1)
     spread = sample @ sample.T / sample.shape[1]
@@ -104,11 +121,26 @@ def bin_edges(bins: Integers, precision: int) -> Floats:
     return ((bins << (MANTISSA - precision)) + ONE_BITS).view(np.float64) - 1
 
 
-def theta_of(polar: Polar, directions: Floats, near: Floats | float) -> Floats:
-    """θ of lines that run in these directions of the points' own, within half a turn of `near`."""
-    dx, dy = np.einsum("ij,nj->in", polar.matrix, directions)
+def theta_of(polar: Polar, tails: Floats, heads: Floats, near: float) -> Floats:
+    """θ of the lines from `tails` to `heads`, within half a turn of `near`."""
+    dx, dy = np.einsum("ij,jn->in", polar.matrix, differences(tails, heads, polar.shear))
     theta = np.arctan2(-dx, dy)
     return theta + TURN * np.rint((near - theta) / TURN)
+
+
+def outline_of(polar: Polar, lines: Floats) -> Floats:
+    """(2, lines): about the θ and ρ of rows (qx, qy, px, py) in the points' own coordinates."""
+    theta = theta_of(polar, lines[:, :2], lines[:, 2:], 0.0)
+    x, y = polar.matrix @ differences(polar.origin[None], lines[:, :2], polar.shear)
+    return np.array([theta, x * np.cos(theta) + y * np.sin(theta)])
+
+
+def lines_of(polar: Polar, outline: Floats) -> Floats:
+    """The other way round."""
+    (theta, rho), inverse = outline, np.linalg.inv(polar.matrix).T @ [[1, polar.shear], [0, 1]]
+    cos, sin = np.cos(theta), np.sin(theta)
+    feet = polar.origin + np.array([cos * rho, sin * rho]).T @ inverse
+    return np.hstack([feet, feet + np.array([-sin, cos]).T @ inverse])
 
 
 def least_rho(theta: Floats, places: Floats) -> Floats:
@@ -118,11 +150,3 @@ def least_rho(theta: Floats, places: Floats) -> Floats:
     """
     heights = np.cos(theta)[..., None] * places[0] + np.sin(theta)[..., None] * places[1]
     return (heights.min(axis=0) - SLOP * np.hypot(*places)).max(axis=1)
-
-
-def middle_of(points: Floats, weights: Integers, positives: Integers) -> int:
-    """A positive near the median of the positives."""
-    sample = spaced(positives, 1024)
-    ranks = np.argsort(np.argsort(points[sample], axis=0, kind="stable"), axis=0)
-    centre = np.average(ranks, axis=0, weights=weights[sample])
-    return int(sample[np.argmin(np.square(ranks - centre).sum(axis=1))])

@@ -31,7 +31,7 @@ def tangents_of(polar: Polar, hulls: Hulls, anchor_wins: bool) -> Tangents:
     counterclockwise = [(upper.heads, upper.tails), (lower.tails, lower.heads)]
     for side, (sources, targets) in enumerate(counterclockwise):
         start = polar.upwards - np.pi * side
-        theta = theta_of(polar, places[targets] - places[sources], start + np.pi / 2)
+        theta = theta_of(polar, places[sources], places[targets], start + np.pi / 2)
         np.minimum.at(least[side], targets, theta)
         np.maximum.at(most[side], sources, theta)
         other_sources, other_targets = counterclockwise[1 - side]
