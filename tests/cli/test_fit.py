@@ -217,3 +217,20 @@ def test_nothing_heavy_is_imported_without_need(tmp_path):
     path = write_planted(tmp_path / "t.csv")
     loaded = modules_after("fit", path, *LABEL, "--shape", "box")
     assert not loaded & {"sklearn", "matplotlib", "pandas", "joblib"}
+
+
+@pytest.mark.parametrize(
+    ("options", "claim"),
+    [
+        ([], "proven optimal"),
+        (["--objective", "mcc"], "proven optimal for MCC"),
+        (["--min-yield", "0.5"], "proven optimal for a yield of at least 0.5"),
+    ],
+)
+def test_a_picture_says_what_is_proven(capsys, tmp_path, monkeypatch, options, claim):
+    drawn = []
+    monkeypatch.setattr("kgon.plot.save_figure", lambda figure, _: drawn.append(figure))
+    table = write_planted(tmp_path / "rows.csv")
+    fit = ["fit", table, "--label=kind", "--positive=in", "--shape=box", "--columns=x,y"]
+    assert kgon(capsys, *fit, *options, "--plot", tmp_path / "fit.png").status == 0
+    assert " ".join(drawn[0].axes[0].get_title().split()).endswith(claim)

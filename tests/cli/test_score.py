@@ -6,7 +6,7 @@ import pytest
 from kgon.io import load_model, read_fcs, read_workspace
 from kgon.io.apply_gates import apply_gates
 from kgon.io.options import ReadOptions
-from kgon.plot.samples import sample_panels
+from kgon.plot.gated_samples import sample_panels
 from tests import workspaces as w
 from tests.commands import kgon, planted, write_planted
 from tests.fcs_files import write_fcs
@@ -85,7 +85,7 @@ def test_a_drawn_gate_is_shown_whole_as_far_as_it_is_on_scale(tmp_path):
     gate = w.rectangle("A", ("FSC-A", 9000, 65_000), ("SSC-A", 65_000, 1e7))
     workspace = read_workspace(w.write_workspace(tmp_path / "w.wsp", w.sample(gate, spill=None)))
     [panel] = sample_panels(apply_gates(workspace, fcs, ReadOptions()), 1)
-    (left, right), (_, top) = (ruler.ends for ruler in panel.rulers)
+    (left, right), (_, top) = (axis.ends for axis in panel.panel_axes)
     assert 0 < left < 9000 < 69_000 < min(right, top) <= max(right, top) < 72_000
 
 

@@ -13,6 +13,7 @@ from kgon import InputError
 from kgon.io import Model, Transforms, load_model
 from kgon.model.channels import Channel, Source, Spillover
 from kgon.model.gates import Gate, Population
+from kgon.model.levels import Level
 from kgon.model.manual_gates import (
     Axis,
     Boolean,
@@ -22,6 +23,7 @@ from kgon.model.manual_gates import (
     Polygon,
     Rectangle,
 )
+from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Biexponential, Logarithm, Logicle
 from kgon.regions import Box, Polytope
 from tests.deployed import INF, gate, model_of, regions
@@ -192,6 +194,20 @@ def test_a_model_edited_on_windows_opens(path):
     model.save(path)
     path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
     assert load_model(path) == model
+
+
+def test_only_the_blanks_and_levels_that_count_are_explained():
+    level = Level("town", "Ayr")
+    transforms = Transforms(fills={"x": 1.0, "y": 2.0}, levels={level.name: level})
+
+    def remarks(region):
+        chains = {"in": [Gate((0, 1, 2), region)]}
+        rule = Rule.from_chains(chains, ["x", "y", level.name], "out", transforms, np.eye(3))
+        return " ".join(rule.remarks())
+
+    box = remarks(Box([0, -INF, 0.5], [INF] * 3))
+    assert box.startswith("A blank counts as x = 1. A blank or an unseen level")
+    assert "[brackets]" in remarks(Polytope([[1, 1, 1]], [1]))
 
 
 def test_a_notebook_shows_the_rule():

@@ -99,3 +99,14 @@ def test_gates_are_drawn_and_scored_without_the_rows_that_get_no_label():
     points[0] = np.nan
     figure = plot_gates(fitted.chains_, points, labels)
     assert "yield 100.0%, purity 100.0%" in figure.axes[0].get_title("left")
+
+
+def test_faces_are_named_after_their_columns_and_levels_are_not_paired():
+    rng = np.random.default_rng(0)
+    points = np.c_[rng.normal(size=(200, 2)), rng.integers(2, size=(200, 2))]
+    box = Box([-1, -1, 0.5, 0.5], [np.inf] * 4)
+    figure = plot_fit(box, points, box.contains(points), names=["age", "bmi", "a", "b"])
+    pairs = [(ax.get_xlabel(), ax.get_ylabel()) for ax in figure.axes if ax.get_ylabel() != "rows"]
+    assert pairs == [("age, inside face 1", "bmi, inside face 2")]
+    one_face = Box([0, *[-np.inf] * 3], [np.inf] * 4)
+    assert len(plot_fit(one_face, points, points[:, 0] > 0).axes) == 1

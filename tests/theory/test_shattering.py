@@ -17,7 +17,7 @@ from kgon import (
     Unions,
     theory,
 )
-from kgon.theory import chains, example_points, growth, labellings, shatters, vc_dimension
+from kgon.theory import example_points, growth, labellings, most_corners, shatters, vc_dimension
 from tests.support import grid_cases
 from tests.twins import halfplanes
 from tests.twins import shattering as twin
@@ -200,7 +200,7 @@ def test_growth_of_large_samples():
 
 
 def test_largest_convex_subset_equals_the_twin(monkeypatch):
-    monkeypatch.setattr(chains, "_BLOCK", 3)
+    monkeypatch.setattr(most_corners, "_BLOCK", 3)
     for points, _ in grid_cases(60, 2, 10):
         corners, most = theory.largest_convex_subset(points), twin.most_in_convex_position(points)
         assert len(corners) == most, points.tolist()

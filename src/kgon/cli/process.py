@@ -1,6 +1,7 @@
 """The life of the process: it ends promptly, quietly, and without leaving scratch files."""
 
 import atexit
+import gc
 import io
 import os
 import signal
@@ -15,7 +16,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 INTERRUPTED = 128 + signal.SIGINT
-_PATIENCE = 0.7
+_STUCK_SECONDS = 0.7
 
 
 def run_process(work: Callable[[], int]) -> NoReturn:
@@ -25,6 +26,7 @@ def run_process(work: Callable[[], int]) -> NoReturn:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(20_000)  # most objects are those of imports, and none of them is garbage
     signalled = threading.Event()
     try:
         _watch_signals(signalled)
@@ -72,7 +74,7 @@ def _main_thread_is_stuck() -> bool:
         return top, top.f_lasti, "numba.core.dispatcher" in modules
 
     *before, was_compiling = look()
-    time.sleep(_PATIENCE)
+    time.sleep(_STUCK_SECONDS)
     top, instruction, compiling = look()
     waiting = top.f_globals is vars(threading)
     return (was_compiling and compiling) or (before == [top, instruction] and not waiting)

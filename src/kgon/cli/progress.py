@@ -5,14 +5,14 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from kgon.cli.terminal import note, plain
+from kgon.cli.terminal import note, printable
 
 if TYPE_CHECKING:
     from rich.text import Text
 
     from kgon.families import Progress
 
-_PATIENCE = 5.0  # seconds
+_QUIET_SECONDS = 5.0
 
 
 def _compiling() -> str:
@@ -71,13 +71,13 @@ class LiveProgress:
     def reading(self, count: int, number: int, path: Path) -> None:
         """Go on to a file, from 0, of `count`. With no terminal, a long run says so in a line."""
         self.begin(f"Reading {path.name} ({number + 1} of {count})")
-        if not self._live and self.seconds > _PATIENCE:
+        if not self._live and self.seconds > _QUIET_SECONDS:
             note(f"{self.stage}.")
 
     def describe(self) -> str:
         """The text of the line."""
         latest = self.latest
-        parts = [_compiling() if latest and latest.compiling else plain(self.stage)]
+        parts = [_compiling() if latest and latest.compiling else printable(self.stage)]
         if latest and latest.value and not latest.compiling:
             from kgon.learn.objectives import OBJECTIVES
 

@@ -152,7 +152,13 @@ class Rule:
         chains = {each.name: each.gates for each in self.populations}
         text, parent = describe_chains(chains, self.other, self.conditions), self.transforms.parent
         within = [f"Within {parent.path()}:"] if parent else []
-        return "\n".join([*within, text, *self.transforms.remarks()])
+        return "\n".join([*within, text, *self.remarks()])
+
+    def remarks(self) -> list[str]:
+        """Sentences on the blanks and levels of the columns that the gates limit."""
+        text = "".join(self.conditions(gate) for each in self.populations for gate in each.gates)
+        used = self.transforms.only(self.needed_columns)
+        return used.remarks(in_brackets=any(name in text for name in used.levels))
 
     def __str__(self) -> str:
         return self.describe()

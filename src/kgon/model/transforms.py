@@ -58,13 +58,11 @@ class Transforms:
         """The columns of a file that the columns `names` are made from."""
         return list(dict.fromkeys(self.levels[n].column if n in self.levels else n for n in names))
 
-    def remarks(self) -> list[str]:
-        """Sentences that say what becomes of blanks and of levels."""
+    def remarks(self, in_brackets: bool = True) -> list[str]:
+        """What becomes of blanks and of levels, which a rule may or may not print `in_brackets`."""
         fills = ", ".join(f"{self.label(name)} = {number(x)}" for name, x in self.fills.items())
-        levels = (
-            "A test in [brackets] counts as 1 if it holds, and else as 0. A blank or an unseen "
-            "level is none of the levels that are named."
-        )
+        levels = "A test in [brackets] counts as 1 if it holds, and else as 0. " * in_brackets
+        levels += "A blank or an unseen level is none of the levels that are named."
         return [f"A blank counts as {fills}."] * bool(fills) + [levels] * bool(self.levels)
 
     def invert(self, name: str, places: ArrayLike) -> Floats:

@@ -8,13 +8,12 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "clusters": ["plot_clusters"],
         "figures": ["NEGATIVE", "POSITIVE", "check_format", "save_figure"],
-        "fit": ["plot_depths", "plot_fit"],
+        "fit": ["plot_depths", "plot_fit", "plot_sizes"],
         "frontier": ["plot_frontier"],
         "gates": ["plot_gates"],
         "points": ["draw_points"],
         "regions": ["draw_region"],
-        "samples": ["sample_pages", "sample_panels"],
-        "sizes": ["plot_sizes"],
+        "gated_samples": ["sample_pages", "sample_panels"],
         "theory": ["plot_bounds", "plot_game", "plot_shattering"],
     },
 )

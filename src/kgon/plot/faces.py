@@ -14,6 +14,7 @@ from kgon.arrays import Floats, Mask
 from kgon.regions import Box, Polytope, Region, Union
 from kgon.regions.clip import as_polytope
 from kgon.regions.union import parts_of
+from kgon.solvers.subsample import spaced
 
 MOST_FACES, MOST_PAIRS = 12, 3
 
@@ -32,7 +33,7 @@ class FaceView:
 def face_views(
     region: Region, points: Floats, scale: Floats, names: Sequence[str]
 ) -> list[FaceView]:
-    """The pairs of faces that remove the most rows, and then each face alone."""
+    """The pairs of faces that remove the most rows, and then each face alone, if there are two."""
     parts = [as_polytope(part) for part in parts_of(region)]
     owners = np.repeat(np.arange(len(parts)), [len(part.offsets) for part in parts])
     faces = [
@@ -56,7 +57,7 @@ def face_views(
         shape: Region = Box([0] * count, [np.inf] * count)
         if len(set(owners[list(chosen)])) > 1:
             shape = Union([Polytope([normal], [0]) for normal in -np.eye(2)], 2)
-        axes = [f"distance inside face {face + 1}" for face in chosen]
+        axes = [_axis_name(faces[face], face + 1, names) for face in chosen]
         title = faces[chosen[0]].describe(names) * (count == 1)
         return FaceView(shape, depths[list(chosen)].T[rows], rows, axes, title)
 
@@ -67,6 +68,13 @@ def face_views(
         return int(min((first & ~second).sum(), (second & ~first).sum()))
 
     shown = range(min(len(faces), MOST_FACES))
-    pairs = sorted(combinations(shown, 2), key=balance, reverse=True)[:MOST_PAIRS]
+    # Two faces that each test a level would show as four dots.
+    graded = [face for face in shown if len(np.unique(spaced(depths[face], 1000))) > 2]
+    pairs = sorted(combinations(graded, 2), key=balance, reverse=True)[:MOST_PAIRS]
     views = [view(chosen) for chosen in (*pairs, *combinations(shown, 1))]
-    return [each for each in views if each.rows.any()]
+    return [each for each in views if each.rows.any() and len(faces) > 1]
+
+
+def _axis_name(face: Polytope, number: int, names: Sequence[str]) -> str:
+    column, *others = np.flatnonzero(face.normals[0]).tolist()
+    return f"distance inside face {number}" if others else f"{names[column]}, inside face {number}"

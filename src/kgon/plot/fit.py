@@ -1,16 +1,26 @@
-"""The picture of one fitted shape among its points."""
+"""The picture of one fitted shape among its points, and of its errors against its size."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
 from kgon.plot.faces import face_views
-from kgon.plot.figures import GREY, Picture, add_legend, literal, name_axes, tidy
+from kgon.plot.figures import (
+    GREY,
+    NEGATIVE,
+    POSITIVE,
+    Picture,
+    add_legend,
+    literal,
+    name_axes,
+    tidy,
+)
 from kgon.plot.points import draw_points, view_of
 from kgon.plot.regions import draw_region
 from kgon.regions import Ball, Box, Region
@@ -68,7 +78,8 @@ def plot_fit(
     if views and subtitle:
         notes, subtitle = [subtitle, *notes], ""
     if title:
-        literal(figure.suptitle("", fontsize=12, fontweight="bold"), title, int(9 * size[0]))
+        title = textwrap.fill(title, width := int(9 * size[0]), max_lines=3)
+        literal(figure.suptitle("", fontsize=12, fontweight="bold"), title, width)
     if subtitle:
         literal(ax.set_title("", fontsize=9, color=GREY), _wrapped(subtitle), _LINE)
     counts = int(marks.sum()), int((~marks).sum())
@@ -129,5 +140,44 @@ def _draw_depths(
         depths = region.depth(points, scale)
         sides = np.where(region.contains(points), 1, -1)
     depths = np.where(np.isfinite(depths), depths, sides)  # as for a shape with no edge
-    name = "depth inside the shape (standard deviations)"
+    name = "depth inside (standard deviations)"
     return draw_fit(ax, Box([0], [np.inf]), depths[:, None], positive, [name])
+
+
+def plot_sizes(
+    sizes: Sequence[int],
+    training: ArrayLike,
+    validation: ArrayLike,
+    chosen: int,
+    *,
+    spread: ArrayLike | None = None,
+    size_name: str = "sides",
+    loss_name: str = "error",
+    figure: Picture | None = None,
+) -> Picture:
+    """Training and validation loss, as shares from 0 to 1, against size.
+
+    `spread` is the standard error of each validation loss. Given the `figure` of a fit, the curves
+    are added to its right.
+    """
+    if figure is None:
+        figure = Picture(figsize=(5.2, 3.8), layout="constrained")
+        ax = figure.add_subplot()
+    else:
+        panels = figure.axes[:]
+        before = panels[0].get_gridspec()
+        rows, across = before.get_geometry() if before else (1, len(panels))
+        grid = figure.add_gridspec(rows, across + 1)
+        for place, panel in enumerate(panels):
+            panel.set_subplotspec(grid[divmod(place, across)])
+        figure.set_figwidth(figure.get_figwidth() + 4.8)
+        ax = figure.add_subplot(grid[0, -1])
+    ax.axvline(chosen, color=GREY, linestyle=":", linewidth=1, label=f"chosen: {chosen}")
+    ax.plot(sizes, np.asarray(training), "s--", color=NEGATIVE, markersize=5, label="training")
+    ax.errorbar(sizes, validation, spread, fmt="o-", color=POSITIVE, capsize=2, label="validation")
+    ax.set_xticks(sizes)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(frameon=False, fontsize=9, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+    name_axes(ax, [size_name, loss_name])
+    tidy(ax)
+    return figure

@@ -51,11 +51,11 @@ def plot_gates(
     drawn, rows = list(chains)[: _MOST_CHAINS // len(sets)], []
     for label in drawn:
         chain, (table, truth, _) = chains[label], next(iter(sets.values()))
-        rulers = {c: PanelAxis.of(names[c], shown, table[:, c], truth == label) for c in used}
+        panel_axes = {c: PanelAxis.of(names[c], shown, table[:, c], truth == label) for c in used}
         for heading, (table, truth, masses) in sets.items():
             every, title = np.ones(len(table), dtype=np.bool_), (heading, str(label))
             panels = chain_panels(
-                title, chain.gates, table.T, rulers, every, truth == label, masses, chain.beta
+                title, chain.gates, table.T, panel_axes, every, truth == label, masses, chain.beta
             )
             rows.append(list(panels))
     notes = [f"{len(drawn)} of {len(chains)} populations drawn"] * (len(drawn) < len(chains))
@@ -79,7 +79,7 @@ def chain_panels(
     title: tuple[str, str],
     gates: Sequence[Gate],
     columns: Any,
-    rulers: Mapping[Any, PanelAxis],
+    panel_axes: Mapping[Any, PanelAxis],
     among: Mask,
     target: Mask | None,
     masses: Floats,
@@ -97,7 +97,7 @@ def chain_panels(
             heading += f"\n{caption(Scores.count(passed, target, masses * labelled), beta)}"
         points = np.array([columns[column][reached] for column in gate.columns]).T
         marks = np.zeros(len(points), dtype=np.bool_) if target is None else target[reached]
-        axes = [rulers[column] for column in gate.columns]
+        axes = [panel_axes[column] for column in gate.columns]
         panel, name = (
             Panel.of(heading, axes, points, marks, masses[reached]),
             "" if gate.inside else "outside",

@@ -47,7 +47,7 @@ class Panel:
     """A few thousand events that stand for all those that reach some gates."""
 
     title: str
-    rulers: Sequence[PanelAxis]
+    panel_axes: Sequence[PanelAxis]
     dots: Floats
     targets: Floats
     outlines: list[Region | Floats] = field(default_factory=list)
@@ -55,7 +55,12 @@ class Panel:
 
     @classmethod
     def of(
-        cls, title: str, rulers: Sequence[PanelAxis], points: Floats, target: Mask, masses: Floats
+        cls,
+        title: str,
+        panel_axes: Sequence[PanelAxis],
+        points: Floats,
+        target: Mask,
+        masses: Floats,
     ) -> Self:
         """Events beyond an axis pile up at its end."""
         rng, known = np.random.default_rng(0), np.isfinite(points).all(axis=1)
@@ -63,20 +68,20 @@ class Panel:
         for rows, most in ((known, _MOST_DOTS), (known & target, _MOST_TARGETS)):
             chances = rows * masses * (most / ((rows * masses).sum() or 1))
             kept = rows if np.count_nonzero(rows) <= most else rng.random(len(points)) < chances
-            drawn.append(np.clip(points[kept], *np.transpose([each.ends for each in rulers])))
-        return cls(title, rulers, *drawn)
+            drawn.append(np.clip(points[kept], *np.transpose([each.ends for each in panel_axes])))
+        return cls(title, panel_axes, *drawn)
 
     def add(
         self, outline: Region | Floats, inside: Floats, name: str, count: float, among: float
     ) -> None:
         """A gate, as a region or as vertices, with a label above the events `inside` it."""
         self.outlines.append(outline)
-        low, high = np.transpose([each.ends for each in self.rulers])
-        glance = (np.clip(spaced(inside, 5000), low, high) - low) / (high - low)
+        low, high = np.transpose([each.ends for each in self.panel_axes])
+        few = (np.clip(spaced(inside, 5000), low, high) - low) / (high - low)
         place = np.array([0.5, 0.9])
-        if len(glance):
-            place[0] = np.median(glance[:, 0])
-            place[1] = np.quantile(glance[:, 1], 0.98) + 0.08 if len(low) > 1 else 0.9
+        if len(few):
+            place[0] = np.median(few[:, 0])
+            place[1] = np.quantile(few[:, 1], 0.98) + 0.08 if len(low) > 1 else 0.9
         share = f" ({100 * count / among:.3g}%)" if among else ""
         place = np.clip(place, [0.17, 0.07], [0.83, 0.93])
         while place[1] > 0.1 and any((abs(place - x) < [0.3, 0.1]).all() for x, _ in self.labels):
@@ -84,13 +89,13 @@ class Panel:
         self.labels.append((place, f"{name}\n{count:,.0f}{share}".strip()))
 
     def draw(self, ax: Any) -> None:
-        for axis, ruler in zip((ax.xaxis, ax.yaxis), self.rulers, strict=False):
-            _ticks(axis, ruler)
-            ax.set(**{f"{axis.axis_name}lim": ruler.ends})
-        (_pseudocolour if len(self.rulers) == 2 else _histogram)(ax, self)
+        for axis, panel_axis in zip((ax.xaxis, ax.yaxis), self.panel_axes, strict=False):
+            _ticks(axis, panel_axis)
+            ax.set(**{f"{axis.axis_name}lim": panel_axis.ends})
+        (_pseudocolour if len(self.panel_axes) == 2 else _histogram)(ax, self)
         for outline in self.outlines:
             if isinstance(outline, Region):
-                draw_region(ax, outline, alpha=0.08 * (len(self.rulers) == 1), linewidth=1.2)
+                draw_region(ax, outline, alpha=0.08 * (len(self.panel_axes) == 1), linewidth=1.2)
             else:
                 ax.fill(*outline.T, fill=False, edgecolor=INK, linewidth=1.2, zorder=3)
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.2}
@@ -98,7 +103,7 @@ class Panel:
             text = ax.text(*place, "", transform=ax.transAxes, fontsize=7.5, bbox=box, zorder=4)
             text.set(ha="center", va="center", in_layout=False)
             literal(text, words, 24)
-        name_axes(ax, [ruler.title for ruler in self.rulers])
+        name_axes(ax, [panel_axis.title for panel_axis in self.panel_axes])
         literal(ax.set_title("", fontsize=9, loc="left"), self.title, 44)
         tidy(ax)
 
@@ -110,7 +115,7 @@ def caption(scores: Scores, beta: float) -> str:
 
 def _pseudocolour(ax: Any, panel: Panel) -> None:
     """A dot for each event, in the colour of the density around it; and the target on top."""
-    low, high = np.transpose([ruler.ends for ruler in panel.rulers])
+    low, high = np.transpose([panel_axis.ends for panel_axis in panel.panel_axes])
     cells = tuple(((panel.dots - low) / (high - low) * (_CELLS - 1)).astype(np.intp).T)
     counts = np.zeros((_CELLS, _CELLS))
     np.add.at(counts, cells, 1)
@@ -127,31 +132,40 @@ def _pseudocolour(ax: Any, panel: Panel) -> None:
 def _histogram(ax: Any, panel: Panel) -> None:
     """Each to the height of its own mode, so that a rare target shows."""
     for points, color in ((panel.dots, DENSITY(0.15)), (panel.targets, TARGET)):
-        counts, edges = np.histogram(points, _CELLS, tuple(panel.rulers[0].ends))
+        counts, edges = np.histogram(points, _CELLS, tuple(panel.panel_axes[0].ends))
         ax.stairs(100 * counts / max(counts.max(), 1), edges, fill=True, color=color, alpha=0.55)
     ax.set(ylabel="events, % of the mode", ylim=(0, 120))
 
 
-def _ticks(axis: Any, ruler: PanelAxis) -> None:
+def _ticks(axis: Any, panel_axis: PanelAxis) -> None:
     """Zero and the powers of ten, as far as they have room; or round numbers, if those are few."""
-    low, high = ruler.ends
+    low, high = panel_axis.ends
     powers = np.array([0, *(sign * 10.0**n for n in range(12, -1, -1) for sign in (1, -1))])
     marks: dict[float, str] = {}
-    for value, place in zip(powers, scaled(ruler.scale, powers), strict=True):
+    for value, place in zip(powers, scaled(panel_axis.scale, powers), strict=True):
         has_room = all(abs(place - other) > (high - low) / 11 for other in marks)
-        if ruler.scale and low <= place <= high and has_room and _is_on(ruler.scale, value):
+        if (
+            panel_axis.scale
+            and low <= place <= high
+            and has_room
+            and _is_on(panel_axis.scale, value)
+        ):
             power = f"10{str(round(np.log10(abs(value) or 1))).translate(_SUPERSCRIPTS)}"
             marks[place] = "−" * bool(value < 0) + power if value else "0"
     if len(marks) > 1:
         axis.set_ticks(list(marks), list(marks.values()))
         minor = [x for x in np.outer(powers, range(1, 10)).ravel() if abs(x) > 0]
-        places = scaled(ruler.scale, minor)
-        first = min(abs(x) for x in unscaled(ruler.scale, list(marks)).round() if x) / 10
+        places = scaled(panel_axis.scale, minor)
+        first = min(abs(x) for x in unscaled(panel_axis.scale, list(marks)).round() if x) / 10
         kept = (low < places) & (places < high) & (np.abs(minor) >= first)
-        axis.set_ticks(np.unique(places[kept & _is_on(ruler.scale, np.array(minor))]), minor=True)
-    elif ruler.scale:
-        values = np.asarray(MaxNLocator(4).tick_values(*unscaled(ruler.scale, ruler.ends)))
-        axis.set_ticks(scaled(ruler.scale, values), list(map(_short, values)))
+        axis.set_ticks(
+            np.unique(places[kept & _is_on(panel_axis.scale, np.array(minor))]), minor=True
+        )
+    elif panel_axis.scale:
+        values = np.asarray(
+            MaxNLocator(4).tick_values(*unscaled(panel_axis.scale, panel_axis.ends))
+        )
+        axis.set_ticks(scaled(panel_axis.scale, values), list(map(_short, values)))
     else:
         axis.set_major_locator(MaxNLocator(5))
         axis.set_major_formatter(FuncFormatter(_short))

@@ -22,7 +22,7 @@ def low_crossing_pairs(
     the least weight of lines crosses, and then the lines that were crossed most grow heavier. No
     guarantee rests on this: `most_split` measures the result.
     """
-    plane = _round_out(points)[0]
+    plane = _whitened(points)[0]
     ends = np.column_stack([plane, np.ones(len(plane))])
     lines = np.cross(*ends[rng.integers(len(ends), size=(2, _LINES))])
     blocks = np.ascontiguousarray(lines.reshape(-1, LANES, 3).transpose(0, 2, 1))
@@ -36,8 +36,8 @@ def low_crossing_pairs(
         tree = KDTree(ranks[left], balanced_tree=False, compact_nodes=False)
         near = tree.query(ranks[left], range(2, min(_NEIGHBOURS + 1, len(left)) + 1))[1]
         pairs = np.column_stack([left.repeat(near.shape[1]), left[near.ravel()]])
-        heft = np.exp2(4 + _DOUBLINGS * crossed / (crossed.max() or 1)).astype(np.int64)
-        costs = (_crossings(pairs, sides, heft) + 1) * shares[pairs].sum(axis=1) ** 2
+        line_weights = np.exp2(4 + _DOUBLINGS * crossed / (crossed.max() or 1)).astype(np.int64)
+        costs = (_crossings(pairs, sides, line_weights) + 1) * shares[pairs].sum(axis=1) ** 2
         pairs = pairs[np.argsort(costs, kind="stable")]
         taken = _take(pairs, min(most, len(left) // 4 + 1), sides, free, crossed)
         batches.append(pairs[:taken].copy())
@@ -51,20 +51,20 @@ def most_split(segments: Floats, loads: Floats) -> float:
     Normals are taken a range at a time. Every normal in a range mixes the range's two ends, so a
     segment's projection lies between the least and the greatest of its four at those ends.
     """
-    plane, slop = _round_out(segments.reshape(-1, 2))
+    plane, rounding = _whitened(segments.reshape(-1, 2))
     ranges = int(np.clip(_PROJECTIONS / len(loads), 16, 16 * np.sqrt(len(loads)) + 16))
     angles = np.linspace(0, np.pi, ranges + 1)
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
     normals[-1] = -normals[0]
-    slop = slop.reshape(-1, 2).max(axis=1)
-    most = _deepest_overlap(plane.reshape(-1, 4), slop, loads, normals, 8 * ranges)
+    rounding = rounding.reshape(-1, 2).max(axis=1)
+    most = _deepest_overlap(plane.reshape(-1, 4), rounding, loads, normals, 8 * ranges)
     return most + 1e-15 * len(loads) * loads.sum()
 
 
-def _round_out(points: Floats) -> tuple[Floats, Floats]:
+def _whitened(points: Floats) -> tuple[Floats, Floats]:
     """An affine image of the points with a round core, and a bound on each one's rounding."""
-    glance = points[:: len(points) // 2048 + 1]
-    center = np.median(glance, axis=0)
+    few = points[:: len(points) // 2048 + 1]
+    center = np.median(few, axis=0)
     offsets = points / 2 - center / 2
     typical, largest = np.median(np.abs(offsets), axis=0), np.abs(offsets).max(axis=0)
     offsets /= np.where(typical > largest * 1e-100, typical, largest + (largest == 0))
@@ -91,15 +91,15 @@ def _sides(ends: Floats, blocks: Floats) -> Integers:
 
 
 @kernel
-def _crossings(pairs: Integers, sides: Integers, heft: Integers) -> Integers:
+def _crossings(pairs: Integers, sides: Integers, line_weights: Integers) -> Integers:
     """The weight of the lines that pass between each pair."""
     totals = np.empty(len(pairs), np.int64)
     for pair in range(len(pairs)):
         total = 0
-        for block in range(len(heft)):
+        for block in range(len(line_weights)):
             between = sides[pairs[pair, 0], block] ^ sides[pairs[pair, 1], block]
             if between:
-                total += masked_sum(heft, block, between)
+                total += masked_sum(line_weights, block, between)
         totals[pair] = total
     return totals
 
@@ -124,7 +124,7 @@ def _take(pairs: Integers, most: int, sides: Integers, free: Mask, crossed: Floa
 
 @kernel
 def _deepest_overlap(
-    segments: Floats, slop: Floats, loads: Floats, normals: Floats, buckets: int
+    segments: Floats, rounding: Floats, loads: Floats, normals: Floats, buckets: int
 ) -> float:
     deepest, steps = 0.0, np.empty(2 * buckets + 3)
     for turn in range(len(normals) - 1):
@@ -136,7 +136,10 @@ def _deepest_overlap(
                 for end in (0, 2):
                     height = segments[pair, end] * normals[normal, 0]
                     height += segments[pair, end + 1] * normals[normal, 1]
-                    low, high = min(low, height - slop[pair]), max(high, height + slop[pair])
+                    low, high = (
+                        min(low, height - rounding[pair]),
+                        max(high, height + rounding[pair]),
+                    )
             # x / (1 + |x|) keeps order, and gives far outliers a bucket too.
             steps[int((low / (1 + abs(low)) + 1) * buckets - 1e-6)] += loads[pair]
             steps[int((high / (1 + abs(high)) + 1) * buckets + 1e-6) + 1] -= loads[pair]

@@ -8,7 +8,7 @@ from kgon.errors import InputError
 from kgon.families import Polygons
 from kgon.geometry.distinct import DistinctRows
 from kgon.theory.capacity import vc_dimension
-from kgon.theory.points import exact_table
+from kgon.theory.exact_points import exact_table
 
 MOST_POINTS = 5000
 
@@ -52,6 +52,6 @@ def _corners(distinct: Floats) -> list[int]:
         )
     if len(distinct) < 3:
         return list(range(len(distinct)))
-    from kgon.theory.chains import most_corners
+    from kgon.theory.most_corners import most_corners
 
     return most_corners(np.ascontiguousarray(distinct))

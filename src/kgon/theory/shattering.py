@@ -23,11 +23,11 @@ from kgon.geometry.exact import null_vector
 from kgon.inputs import checked_points
 from kgon.regions import Region
 from kgon.theory.capacity import vc_dimension
-from kgon.theory.points import Row, dot, integer_rows
+from kgon.theory.exact_points import Row, dot, integer_rows
 from kgon.theory.subsets import most_listed, subset_table
 
 _MOST_COLUMNS = 50
-_FIRST_GLANCE = 12  # most sets fail on so few points, whose subsets are listed at once
+_FIRST_POINTS = 12  # most sets fail on so few points, whose subsets are listed at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +162,7 @@ def _radon_part(rows: Sequence[Row]) -> list[int] | None:
 
 def _listed_failure(family: Family, rows: Sequence[Row], either_side: bool) -> list[int] | None:
     most = most_listed(len(rows[0])) if rows else 0
-    for count in sorted({min(len(rows), size) for size in (_FIRST_GLANCE, most)}):
+    for count in sorted({min(len(rows), size) for size in (_FIRST_POINTS, most)}):
         table = _possible(family, rows[:count], either_side)
         if not table.all():
             subset = int(table.argmin())

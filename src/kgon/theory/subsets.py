@@ -26,7 +26,7 @@ from kgon.families import (
     solve,
 )
 from kgon.solvers.budget import Budget
-from kgon.theory.points import Row, dot
+from kgon.theory.exact_points import Row, dot
 
 
 def most_listed(dimension: int) -> int:

@@ -18,7 +18,7 @@ from kgon.io import (
     to_workspace,
 )
 from kgon.io.export.fcs import write_gated
-from kgon.model.gates import Gate
+from kgon.model.gates import Gate, Population
 from kgon.model.rule import Rule
 from kgon.model.transforms import Transforms
 from kgon.regions import Box, Polytope, Union
@@ -249,3 +249,8 @@ def test_two_commands_go_from_a_workspace_back_into_it(tmp_path, capsys):
         "535 of 19,225" in kgon(capsys, "predict", model, fcs, "--output", tmp_path / "g.fcs").err
     )
     kgon(capsys, "export", model, "--output", out, "--into", out).assert_refused("out.wsp")
+
+
+def test_an_empty_gate_has_no_vertices():
+    rule = Rule([Population("A", [Gate(("x",), Union((), 1))])])
+    assert to_vertices(rule).splitlines()[1:] == ["A,,nothing" + "," * 9]

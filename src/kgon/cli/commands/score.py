@@ -1,12 +1,12 @@
 """`kgon score`."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from kgon import plot
 from kgon.cli.app import command
 from kgon.cli.options import MATRIX, OUTPUT, Display, FileOptions, Files, LabelOptions
 from kgon.cli.progress import LiveProgress
@@ -54,4 +54,4 @@ def score(
             report.add(titles[number], apply_gates(gates, path, own, labels, matrix))
     report.check()
     display.show(report)
-    display.draw(partial(report.pictures, display.plot))
+    display.draw(lambda: plot.sample_pages(report.pages, display.plot))

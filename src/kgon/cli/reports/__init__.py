@@ -1,6 +1,7 @@
 """A `Fit` as a JSON object, as text and as a picture. Each kind of search adds what is its own."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -46,6 +47,18 @@ class Report(ABC, Generic[Result]):
 
     @abstractmethod
     def picture(self) -> Any: ...
+
+    @property
+    def stop(self) -> str:
+        """The start of a verdict, if the search was cut short."""
+        return f"{STOPS[self.fit.stopped]}. " if self.fit.stopped else ""
+
+    def gate_json(self, gate: Gate) -> dict[str, Any]:
+        conditions = self.fit.rule.conditions(gate)
+        return {"columns": gate.columns, "rule": conditions, "region": gate.region.to_dict()}
+
+    def names(self, columns: Iterable[int]) -> list[str]:
+        return [self.data.names[column] for column in columns]
 
     def say_source(self, rows: str, columns_used: int) -> None:
         """Print what was read."""

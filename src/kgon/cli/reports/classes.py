@@ -1,10 +1,11 @@
 """The report of `kgon fit` on three or more classes."""
 
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Any
 
 from kgon import plot
-from kgon.cli.reports import STOPS, Report, counts_and_f_beta, whole
+from kgon.cli.reports import Report, counts_and_f_beta, whole
 from kgon.cli.terminal import say, say_table
 from kgon.learn.results import ShapeFit
 from kgon.model.scores import Scores
@@ -12,6 +13,10 @@ from kgon.model.scores import Scores
 
 class ClassesReport(Report[ShapeFit]):
     """The scores are of the label that the whole list gives a row."""
+
+    @property
+    def _held(self) -> dict[str, Scores]:
+        return {name: each.scores for name, each in self.fit.held_out.items()}
 
     def details(self) -> dict[str, Any]:
         fit, shapes = self.fit, []
@@ -22,23 +27,20 @@ class ClassesReport(Report[ShapeFit]):
                     "positive": population.name,
                     "inside": gate.inside,
                     "shape": result.family.noun,
-                    "columns": gate.columns,
-                    "rule": fit.rule.conditions(gate),
-                    "region": gate.region.to_dict(),
+                    **self.gate_json(gate),
                     "objective": result.objective,
                     "score": whole(result.score),
                     "score_bound": whole(result.score_bound),
                     "validation": result.validation and asdict(result.validation),
                 }
             )
-        held = {name: each.scores for name, each in fit.held_out.items()}
         return {
             **_totals(dict(fit.scores)),
             "exact": False,
             "shapes": shapes,
             "other": fit.rule.other,
             "seconds": round(sum(each.solution.seconds for each in fit.results.values()), 3),
-            "holdout": _totals(held) if held else None,
+            "holdout": _totals(self._held) if self._held else None,
         }
 
     def say(self) -> None:
@@ -51,19 +53,18 @@ class ClassesReport(Report[ShapeFit]):
             word = "if" if gate.inside else "unless"
             say(f"{'Or else ' * bool(place)}{population.name} {word}:", bold=True)
             self.say_conditions(gate, "  ")
-            say(
-                f"  Against the later classes, training {result.goal.title}: {result.score:,.4g}; "
-                f"no {result.family.title} on these columns does better than "
-                f"{result.score_bound:,.4g}."
-            )
+            score = f"training {result.goal.title}: {result.score:,.4g}"
+            if result.score_bound != result.goal.score(Fraction(1)):  # which would say nothing
+                score += f"; no {result.family.title} on these columns does better than "
+                score += f"{result.score_bound:,.4g}"
+            say(f"  Against the later classes, {score}.")
             if table := result.validation_table():
                 say_table(table)
         say()
         say(f"Or else {fit.rule.other}.", bold=True)
-        for sentence in fit.rule.transforms.remarks():
+        for sentence in fit.rule.remarks():
             say(sentence)
-        held = {name: each.scores for name, each in fit.held_out.items()}
-        for title, scores in {"Training": dict(fit.scores), "Held out": held}.items():
+        for title, scores in {"Training": dict(fit.scores), "Held out": self._held}.items():
             if scores:
                 totals = _totals(scores)
                 say()
@@ -74,8 +75,7 @@ class ClassesReport(Report[ShapeFit]):
                 ]
                 say_table([["", "rows", "precision", "recall"], *table])
         say()
-        stop = f"{STOPS[fit.stopped]}. " if fit.stopped else ""
-        say(f"{stop}The shapes aim at new rows, not at the training optimum.", bold=True)
+        say(f"{self.stop}The shapes aim at new rows, not at the training optimum.", bold=True)
 
     def picture(self) -> Any:
         data = self.data

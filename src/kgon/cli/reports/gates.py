@@ -1,6 +1,5 @@
 """The report of `kgon gate`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,18 +34,13 @@ class GateReport(Report[Chain]):
 
     def _population(self, population: Population) -> dict[str, Any]:
         name = str(population.name)
-        chain, held, scores = (
-            self.fit.results[name],
-            self.fit.held_out.get(name),
-            self.fit.scores[name],
-        )
+        chain, scores = self.fit.results[name], self.fit.scores[name]
+        held = self.fit.held_out.get(name)
         gates = [
             {
-                "columns": gate.columns,
+                **self.gate_json(gate),
                 "shape": step.family.noun,
                 "sides": step.family.size,
-                "rule": self.fit.rule.conditions(gate),
-                "region": gate.region.to_dict(),
                 "vertices": [{"columns": c, "points": p} for c, p in self.vertices(gate)],
                 **rates(step.scores, chain.beta),
                 "bound": step.bound,
@@ -72,7 +66,7 @@ class GateReport(Report[Chain]):
             {
                 "column": self.data.names[column],
                 "loss": validated.scores.f_beta(beta) - other.scores.f_beta(beta),
-                "gates": self._named(other.columns),
+                "gates": list(map(self.names, other.columns)),
                 **rates(other.scores, beta),
             }
             for column, other in validated.without.items()
@@ -84,9 +78,6 @@ class GateReport(Report[Chain]):
             "by_gates": [{"max_gates": n, **rates(x, beta)} for n, x in validated.by_gates.items()],
             "without": without,
         }
-
-    def _named(self, gates: Sequence[Sequence[int]]) -> list[list[str]]:
-        return [[self.data.names[column] for column in columns] for columns in gates]
 
     def _scope(self) -> str:
         """What the estimates for new rows hold for."""
@@ -180,7 +171,7 @@ class GateReport(Report[Chain]):
                 self.data.names[column],
                 *_cells(other.scores, beta),
                 f"{own - other.scores.f_beta(beta):.3f}",
-                "; ".join(map(", ".join, self._named(other.columns))) or "none",
+                "; ".join(map(", ".join, map(self.names, other.columns))) or "none",
             ]
             for column, other in validated.without.items()
         ]

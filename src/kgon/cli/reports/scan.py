@@ -80,7 +80,7 @@ class ScanReport:
             say(f"\n{STOPS[found.stopped]} ({found.seconds:.1f} s).")
 
     def geojson(self) -> str:
-        from kgon.io.export.clusters import clusters_to_geojson
+        from kgon.io.export.geojson import clusters_to_geojson
 
         clusters = [
             (cluster.region, {"cluster": number, **self._figures(cluster)})

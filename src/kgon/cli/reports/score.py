@@ -1,7 +1,6 @@
 """The report of `kgon score`."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kgon import plot
@@ -73,9 +72,6 @@ class ScoreReport:
             "percent_of_parent": count.percent,
             "flowjo_count": count.recorded,
         } | (rates_and_intervals(scores, self.beta) if scores else {})
-
-    def pictures(self, path: Path) -> Any:
-        return plot.sample_pages(self.pages, path)
 
     def say(self) -> None:
         for sentence in said_once(self.notes):

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from kgon import plot
-from kgon.cli.reports import STOPS, Report, chance_json, chance_text, counts_and_f_beta, whole
+from kgon.cli.reports import Report, chance_json, chance_text, counts_and_f_beta, whole
 from kgon.cli.terminal import say, say_table
 from kgon.learn.results import ShapeFit
 from kgon.learn.strata import DELTA
 from kgon.model.fit import Fit
 from kgon.model.scores import Scores
+from kgon.text import counted
 from kgon.theory.fitted import confidence, percent
 
 _RUNNERS_UP = 3
@@ -39,7 +40,7 @@ class ShapeReport(Report[ShapeFit]):
         result, proof, held, floor = self.result, self.fit.proof, self.held, self.objective.floor
         runners_up = [
             {
-                "columns": [self.data.names[column] for column in other.columns],
+                "columns": self.names(other.columns),
                 "score": whole(other.score),
                 "score_bound": None if self.is_sample else whole(other.score_bound),
             }
@@ -93,13 +94,14 @@ class ShapeReport(Report[ShapeFit]):
         scores, held, columns = self.scores, self.held, self.gate.columns
         rows = "training rows" if held and not self.is_sample else "rows"
         counts = f"{scores.total:,} {rows}, {scores.positives:,} labelled {self.label}"
-        self.say_source(counts, len(self.fit.rule.transforms.origins(columns)))
+        origins = self.fit.rule.transforms.origins
+        self.say_source(counts, len(origins(columns)))
         say()
-        names = ", ".join(self.fit.rule.transforms.origins(columns))
+        names = ", ".join(origins(columns if self.result.exact else self.gate.limited_columns))
         heading = f"{self.title.capitalize()} on {names}, with {self.inside} inside:"
         say(heading, bold=True)
         self.say_conditions(self.gate, "  ")
-        for sentence in self.fit.rule.transforms.remarks():
+        for sentence in self.fit.rule.remarks():
             say(sentence)
         say()
         self._say_scores()
@@ -122,7 +124,7 @@ class ShapeReport(Report[ShapeFit]):
         self._say_runners_up()
         if self.result.exact and scores.errors and len(self.data.names) > len(columns):
             say()
-            say(f"--shape auto seeks a short rule in all {len(self.data.names):,} columns.")
+            say("--shape auto seeks a short rule in all the columns.")
 
     def _say_scores(self) -> None:
         beta = self.result.beta
@@ -140,9 +142,8 @@ class ShapeReport(Report[ShapeFit]):
     def _verdict(self) -> str:
         result, rivals, seconds = self.result, self._rivals(), self.result.solution.seconds
         time = f"({seconds:.2g} s)" if seconds < 10 else f"({seconds:.0f} s)"
-        stop = f"{STOPS[self.fit.stopped]}. " if self.fit.stopped else ""
         aim = "Aimed at new rows, not at the training optimum. " * (not result.exact)
-        stop += aim
+        stop = self.stop + aim
         if self.fit.proof.optimal and not result.meets_floor:
             return f"Proven out of reach: there is {rivals} on the training rows {time}."
         if self.fit.proof.optimal:
@@ -158,7 +159,7 @@ class ShapeReport(Report[ShapeFit]):
             start = "This is the best so far; a" if result.exact else "A"
             return f"{stop}{start} flawless shape is not yet ruled out {time}."
         gap = abs(result.score - result.score_bound)
-        size = _errors(math.ceil(gap)) if self.counts_errors else f"{_up(gap):g}"
+        size = counted(math.ceil(gap), "error") if self.counts_errors else f"{_up(gap):g}"
         return (
             f"{stop}Proven gap of {size}: {rivals} {self._beats(result.score_bound)} "
             f"on the training rows {time}."
@@ -181,7 +182,7 @@ class ShapeReport(Report[ShapeFit]):
     def _beats(self, limit: float | None) -> str:
         """What a better shape would do. A limit is rounded so that it still holds."""
         if self.counts_errors:
-            fewer = "errors" if limit is None else f"than {_errors(math.floor(limit))}"
+            fewer = "errors" if limit is None else f"than {counted(math.floor(limit), 'error')}"
             return f"makes fewer {fewer}"
         sign = 1 if self.objective.maximised else -1
         than = "" if limit is None else f" than {abs(_up(sign * limit)):g}"
@@ -203,8 +204,8 @@ class ShapeReport(Report[ShapeFit]):
         table = []
         for other in self.result.runners_up[:_RUNNERS_UP]:
             score = f"{self.score_name} {other.score:.4f}"
-            score = _errors(round(other.score)) if self.counts_errors else score
-            table.append([", ".join(self.data.names[column] for column in other.columns), score])
+            score = counted(round(other.score), "error") if self.counts_errors else score
+            table.append([", ".join(self.names(other.columns)), score])
         if table:
             say()
             rows = "sample, scaled to the file" if self.is_sample else "training rows"
@@ -215,7 +216,13 @@ class ShapeReport(Report[ShapeFit]):
         """The shape among the training rows, and beside it the validation curve if there is one."""
         data, scores, is_gain = self.data, self.scores, self.objective.maximised
         errors = "errors" if self.is_sample else "training errors"
-        claim = "sample shown" if self.is_sample else "not proven optimal"
+        claim = "proven optimal" if self.fit.proof.optimal else "not proven optimal"
+        if not self.result.meets_floor:
+            claim = f"short of a {self.objective.floor}"
+        elif self.objective.floor:
+            claim += f" for a {self.objective.floor}"
+        elif not self.counts_errors:
+            claim += f" for {self.score_name}"
         figure = plot.plot_fit(
             self.gate.region,
             data.points[:, self.result.columns],
@@ -225,19 +232,18 @@ class ShapeReport(Report[ShapeFit]):
             title=f"{self.inside}: {self.title}",
             subtitle=f"{scores.errors:,} {errors} in {scores.total:,} rows, "
             f"precision {scores.precision:.3f}, recall {scores.recall:.3f}, "
-            f"{'proven optimal' if self.fit.proof.optimal else claim}",
+            f"{'sample shown' if self.is_sample and not self.fit.proof.optimal else claim}",
         )
-        if curve := self.result.validation:
-            rates = np.array([curve.training, curve.validation])
-            training, validation = self.flawless - rates if is_gain else rates
+        if (curve := self.result.validation) and len(curve.sizes) > 1:
+            best = self.flawless if is_gain else 1
+            rates = np.array([curve.training, curve.validation]) / best
             plot.plot_sizes(
                 curve.sizes,
-                training,
-                validation,
+                *(1 - rates if is_gain else rates),
                 curve.chosen,
-                spread=curve.margins,
+                spread=np.divide(curve.margins, best),
                 size_name=curve.size_name,
-                loss_name=f"{self.flawless:.4g} − " * is_gain + self.score_name,
+                loss_name="1 − " * is_gain + self.score_name + f" / {best:.4g}" * (best != 1),
                 figure=figure,
             )
         return figure
@@ -245,7 +251,3 @@ class ShapeReport(Report[ShapeFit]):
 
 def _up(rate: float) -> float:
     return math.ceil(rate * 1e4) / 1e4
-
-
-def _errors(count: int) -> str:
-    return f"{count:,} error{'s' * (count != 1)}"

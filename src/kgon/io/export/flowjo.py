@@ -21,7 +21,14 @@ from kgon.io.export.corners import drawable
 from kgon.io.export.display_axes import DisplayAxis, own_displays, usual_arcsinh, written_vertices
 from kgon.io.export.flowjo_xml import add_boolean, add_population, flowjo_name, new_workspace
 from kgon.io.fcs.matching import check_units
-from kgon.io.fcs.names import is_clock, is_scatter, name_key, raw_name, same_marker
+from kgon.io.fcs.names import (
+    is_clock,
+    is_scatter,
+    name_key,
+    raw_key,
+    raw_name,
+    same_marker,
+)
 from kgon.io.workspaces.flowjo import FlowJoSample, below, flowjo_samples
 from kgon.io.workspaces.workspace import read_workspace
 from kgon.io.workspaces.xml import Element, attribute, children, document_text, tag
@@ -84,8 +91,8 @@ class SampleChannels:
     def _parameter(self, column: str) -> str:
         sample, transforms = self.sample, self.rule.transforms
         channel = transforms.channel(column) or self._channel_named(column)
-        key = name_key(raw_name(channel.detector))
-        named = [name for name in sample.displays if name_key(raw_name(name)) == key]
+        key = raw_key(channel.detector)
+        named = [name for name in sample.displays if raw_key(name) == key]
         raw = [name for name in named if raw_name(name) == name]
         done = [full for name, full in sample.compensated_names.items() if name_key(name) == key]
         done += [n for n in named if n not in raw and name_key(n) in sample.parameter_numbers]

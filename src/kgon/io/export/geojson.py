@@ -1,9 +1,9 @@
-"""A model on two columns as GeoJSON: one feature for each convex piece of each population."""
+"""A model on two columns, or a scan's clusters, as GeoJSON: a feature for each convex piece."""
 
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from kgon.io.export.corners import drawable, outline, window
 from kgon.io.measurements import LATITUDE, LONGITUDE
 from kgon.model.gates import Gate, Label
 from kgon.model.rule import Rule
-from kgon.regions import Ball, Polytope
+from kgon.model.transforms import Transforms
+from kgon.regions import Ball, Polytope, Region
+from kgon.regions.cap import Cap
 from kgon.regions.clip import as_polytope, clip_polygon
 from kgon.regions.union import parts_of
 
@@ -24,6 +26,7 @@ _NORTH = LATITUDE | {"y", "north", "northing", "dec", "glat"}
 
 Piece = tuple[tuple[float, float, float, bool], ...]
 """A convex set, as sides (a, b, c, strict): a x + b y < c if strict, and otherwise <= c."""
+_FEWEST_SIDES, _MOST_SIDES = 128, 8192
 
 
 @drawable
@@ -42,8 +45,8 @@ def to_geojson(model: Rule) -> str:
             f"GeoJSON has no scales, and this model is drawn on {model.transforms.label(name)}: "
             "export Gating-ML, or fit on the plain values."
         )
-    columns = east_first(columns)
-    plane = _Plane(columns, *_window(model, columns))
+    x, y = columns = east_first(columns)
+    plane = _PieceAlgebra(columns, *_window(model, columns))
     features = []
     taken: list[Piece] = []
     labelled: dict[Label, list[Piece]] = {}
@@ -56,12 +59,7 @@ def to_geojson(model: Rule) -> str:
         own = plane.without(pieces, taken)
         labelled[population.name], taken = own, taken + pieces
         for label, part in {population.name: own, **shared}.items():
-            about = {
-                "label": label,
-                "population": population.name,
-                "x": columns[0],
-                "y": columns[1],
-            }
+            about = {"label": label, "population": population.name, "x": x, "y": y}
             for geometry in filter(None, map(plane.geometry, part)):
                 features.append({"type": "Feature", "properties": about, "geometry": geometry})
     box = [*plane.low.tolist(), *plane.high.tolist()]
@@ -76,11 +74,8 @@ def east_first(columns: Sequence[str]) -> tuple[str, ...]:
 def on_globe(columns: Sequence[str]) -> tuple[str, ...] | None:
     """The longitude and the latitude among `columns`, if one is named as each."""
     found = [[name for name in columns if _words(name) & kind] for kind in (LONGITUDE, LATITUDE)]
-    return (
-        (*found[0], *found[1])
-        if len(found[0]) == len(found[1]) == 1 and found[0] != found[1]
-        else None
-    )
+    is_pair = len(found[0]) == len(found[1]) == 1 and found[0] != found[1]
+    return (*found[0], *found[1]) if is_pair else None
 
 
 def _words(name: str) -> set[str]:
@@ -103,7 +98,7 @@ def _window(model: Rule, columns: tuple[str, ...]) -> tuple[Floats, Floats]:
     return window(model, columns)
 
 
-class _Plane:
+class _PieceAlgebra:
     """Set operations on unions of convex pieces, within a window."""
 
     def __init__(self, columns: tuple[str, ...], low: Floats, high: Floats) -> None:
@@ -171,3 +166,38 @@ class _Plane:
 def _closure(piece: Piece) -> Polytope:
     sides = np.array(piece, dtype=np.float64).reshape(-1, 4)
     return Polytope(sides[:, :2], sides[:, 2])
+
+
+def clusters_to_geojson(
+    clusters: Sequence[tuple[Region, Mapping[str, Any]]], names: Sequence[str], points: Floats
+) -> str:
+    """A feature for each convex piece of each region, with its properties."""
+    features, order = [], [list(names).index(name) for name in east_first(names)]
+    for region, properties in clusters:
+        if isinstance(region, Ball | Cap):
+            ring = _ring(region, points)[:: 1 if order == [0, 1] else -1, order]
+            geometries = [{"type": "Polygon", "coordinates": [ring.tolist()]}]
+        else:
+            chains = {"cluster": [Gate((0, 1), region)]}
+            text = to_geojson(Rule.from_chains(chains, names, "other", Transforms(), points))
+            geometries = [feature["geometry"] for feature in json.loads(text)["features"]]
+        features += [
+            {"type": "Feature", "properties": properties, "geometry": each} for each in geometries
+        ]
+    return json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False)
+
+
+def _ring(circle: Ball | Cap, points: Floats) -> Floats:
+    """A closed ring, with sides enough to stay nearer to the circle than any of the `points` is."""
+    margin = np.abs(circle.depth(points)).min() / (circle.radius or 1)
+    sides = int(np.clip(2 * math.pi / math.sqrt(margin or 1e-9), _FEWEST_SIDES, _MOST_SIDES))
+    if isinstance(circle, Ball):
+        turns = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+        ring = circle.center + circle.radius * np.c_[np.cos(turns), np.sin(turns)]
+    else:
+        ring = circle.ring(sides)
+        if abs(turn := ring[-1, 0] - ring[0, 0]) > 180:  # it goes round a pole
+            pole = math.copysign(90, turn)
+            return np.vstack([ring, [ring[-1, 0], pole], [ring[0, 0], pole], ring[:1]])
+        ring = ring[:-1]
+    return np.vstack([ring, ring[:1]])

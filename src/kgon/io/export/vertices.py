@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from kgon.io.export.as_manual_gates import closed_gates, closed_shapes
 from kgon.io.export.corners import drawable
 from kgon.io.export.display_axes import DisplayAxis, own_displays, written_vertices
 from kgon.model.gates import Gate
-from kgon.model.manual_gates import Boolean, Polygon, Rectangle, Shape
+from kgon.model.manual_gates import Boolean, ManualGate, Polygon, Rectangle, Shape
 from kgon.model.rule import Rule
 from kgon.text import as_cell
 
@@ -34,15 +35,10 @@ def to_vertices(rule: Rule) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(_HEADER)
     for gate in gates:
-        start = [
-            as_cell(gate.name),
-            "" if gate.parent is None else as_cell(gates[gate.parent].name),
-        ]
-        if isinstance(shape := gate.shape, Boolean):
-            pairs = zip(shape.operands, shape.negated, strict=True)
-            terms = ("not " * negated + gates[place].name for place, negated in pairs)
-            keeps = (" and " if shape.needs_all else " or ").join(terms)
-            writer.writerow([*start, as_cell(keeps), *[""] * (len(_HEADER) - 3)])
+        parent = "" if gate.parent is None else gates[gate.parent].name
+        start, shape = [as_cell(gate.name), as_cell(parent)], gate.shape
+        if words := _in_words(gate, gates):
+            writer.writerow([*start, as_cell(words), *[""] * (len(_HEADER) - 3)])
             continue
         facts = []
         for name in (axis.column for axis in shape.axes):
@@ -57,6 +53,17 @@ def to_vertices(rule: Rule) -> str:
             keeps = "inside" if gate.inside else "outside"
             writer.writerow([*start, keeps, number, x, y, *map(as_cell, [*facts, "", "", ""][:6])])
     return text.getvalue().rstrip("\n")
+
+
+def _in_words(gate: ManualGate, gates: Sequence[ManualGate]) -> str:
+    """What a gate keeps, if it has no vertices."""
+    if isinstance(shape := gate.shape, Boolean):
+        pairs = zip(shape.operands, shape.negated, strict=True)
+        terms = ("not " * negated + gates[place].name for place, negated in pairs)
+        return (" and " if shape.needs_all else " or ").join(terms)
+    if isinstance(shape, Rectangle) and shape.low == shape.high:
+        return "nothing" if gate.inside else "everything"
+    return ""
 
 
 def _displays(rule: Rule) -> dict[str, DisplayAxis]:

@@ -9,7 +9,13 @@ import numpy as np
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
-from kgon.io.fcs.names import column_names, is_compensated, name_key, raw_name, superseded
+from kgon.io.fcs.names import (
+    column_names,
+    is_compensated,
+    name_key,
+    raw_key,
+    superseded,
+)
 from kgon.io.fcs.parameters import MARKER, SCATTER, Parameter
 from kgon.io.fcs.spillover import lacks_spill, read_spillover
 from kgon.io.measurements import why_no_measurement
@@ -75,7 +81,7 @@ class ListMode:
     def find(self, name: str) -> int:
         """The position of the channel with this detector or marker; case and spaces may differ."""
         detectors, markers = zip(*((c.detector, c.marker) for c in self.channels), strict=True)
-        for key in (str.strip, name_key, lambda text: name_key(raw_name(text.strip()))):
+        for key in (str.strip, name_key, lambda text: raw_key(text.strip())):
             for texts in (self.names, detectors, markers):
                 found = [i for i, text in enumerate(texts) if text and key(text) == key(name)]
                 if len(found) > 1:
@@ -155,15 +161,19 @@ class ListMode:
             self.parameters[place].linearize(values[:, column])
         return values
 
+    def places_of(self, detector: str) -> list[int]:
+        key = name_key(detector)
+        return [place for place, c in enumerate(self.channels) if name_key(c.detector) == key]
+
     def _places(self, spillover: Spillover) -> list[int]:
-        detectors = [name_key(channel.detector) for channel in self.channels]
-        for name in spillover.detectors:
-            if (count := detectors.count(name_key(name))) != 1:
+        found = {name: self.places_of(name) for name in spillover.detectors}
+        for name, places in found.items():
+            if len(places) != 1:
                 raise InputError(
                     f"The spillover matrix needs one detector {name!r}, "
-                    f"but {self.name} has {count or 'none'}."
+                    f"but {self.name} has {len(places) or 'none'}."
                 )
-        return [detectors.index(name_key(name)) for name in spillover.detectors]
+        return [place for [place] in found.values()]
 
     @cached_property
     def _matrix(self) -> tuple[Spillover | None, str]:

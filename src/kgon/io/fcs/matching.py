@@ -8,7 +8,12 @@ import numpy as np
 from kgon.arrays import Floats
 from kgon.errors import InputError
 from kgon.io.fcs.listmode import ListMode
-from kgon.io.fcs.names import is_compensated, name_key, raw_name, same_marker
+from kgon.io.fcs.names import (
+    is_compensated,
+    name_key,
+    raw_key,
+    same_marker,
+)
 from kgon.io.fcs.parameters import MARKER, SCALE_TOP
 from kgon.model.channels import Channel, Spillover
 from kgon.model.rule import Rule
@@ -78,7 +83,7 @@ def _usual_columns(
     steps = [data.describe(list(places.values()), spillover, whose)]
     for name, channel in trained.items():
         here = data.channels[places[name]].detector
-        if name_key(raw_name(here)) != name_key(raw_name(channel.detector)):
+        if raw_key(here) != raw_key(channel.detector):
             steps.append(f"{name} is on {here} here, and was on {channel.detector}")
     return columns, f"{'; '.join(steps)}."
 
@@ -97,8 +102,8 @@ def _place(data: ListMode, name: str, trained: Channel | None, prefers_raw: bool
     """Where this file has a model's channel. A gate never moves to another antibody."""
     if trained is None:
         return data.find(name)
-    wanted = name_key(raw_name(trained.detector))
-    places = [p for p, c in enumerate(data.channels) if name_key(raw_name(c.detector)) == wanted]
+    wanted = raw_key(trained.detector)
+    places = [p for p, c in enumerate(data.channels) if raw_key(c.detector) == wanted]
     if not places and trained.marker:  # the antibody has moved to another detector
         wanted = name_key(trained.marker)
         places = [p for p, c in enumerate(data.channels) if name_key(c.marker) == wanted]

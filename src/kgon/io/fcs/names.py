@@ -28,6 +28,11 @@ def raw_name(detector: str) -> str:
     return "".join(match.groups("")) if match else detector
 
 
+def raw_key(detector: str) -> str:
+    """The same for every spelling of a detector, compensated or not."""
+    return name_key(raw_name(detector))
+
+
 def is_compensated(channel: Channel) -> bool:
     return raw_name(channel.detector) != channel.detector
 
@@ -49,9 +54,13 @@ def is_metal(channel: Channel) -> bool:
     return bool(_METAL.search(channel.detector))
 
 
+def compensated_keys(channels: Sequence[Channel]) -> set[str]:
+    return {raw_key(channel.detector) for channel in channels if is_compensated(channel)}
+
+
 def superseded(channels: Sequence[Channel]) -> set[int]:
     """The places of the raw channels of which the file also has a compensated copy."""
-    copied = {name_key(raw_name(c.detector)) for c in channels if is_compensated(c)}
+    copied = compensated_keys(channels)
     return {place for place, c in enumerate(channels) if name_key(c.detector) in copied}
 
 

@@ -29,9 +29,9 @@ class Segments(NamedTuple):
     data: tuple[int, int]
     keywords: dict[str, str]
 
-    def whole(self, key: str) -> int:
+    def integer(self, key: str) -> int:
         """The keyword as a count or an offset; 0 if it is absent, or is neither."""
-        return _whole(self.keywords.get(key, ""))
+        return _integer(self.keywords.get(key, ""))
 
 
 def is_fcs(path: StrPath) -> bool:
@@ -47,9 +47,9 @@ def is_fcs(path: StrPath) -> bool:
 def choose_data_set(file: BinaryIO, number: int | str | None) -> tuple[Segments, str]:
     """The data set `number`, from 1, or else the only one; and words for it if there are more."""
     sets = list(_data_sets(file))
-    filled = [n for n, each in enumerate(sets, 1) if each.whole("tot")] or [1]
+    filled = [n for n, each in enumerate(sets, 1) if each.integer("tot")] or [1]
     if number is not None:
-        if not 1 <= (chosen := _whole(str(number))) <= len(sets):
+        if not 1 <= (chosen := _integer(str(number))) <= len(sets):
             raise InputError(f"it has no data set {number}, only {len(sets)}")
     elif len(filled) == 1 or (len(filled) == 2 and _is_coarse_copy(*sets[:2])):
         chosen = filled[-1]
@@ -71,7 +71,7 @@ def _data_sets(file: BinaryIO) -> Iterator[Segments]:
     origin = 0
     while True:
         yield (segments := _segments(file, origin))
-        step = segments.whole("nextdata")
+        step = segments.integer("nextdata")
         # The standard counts from this data set, and some instruments from the file's start.
         places = [place for place in (origin + step, step) if place > origin]
         if not (found := [place for place in places if read_at(file, place, 3) == b"FCS"]):
@@ -85,12 +85,12 @@ def _segments(file: BinaryIO, origin: int) -> Segments:
         raise InputError("it is not an FCS file")
     if (version := header[3:6]) not in _VERSIONS:
         raise InputError(f"its version is {version!r}, not FCS 2.0 to 3.2")
-    first, last, *data = (_whole(header[place : place + 8]) for place in range(10, 42, 8))
+    first, last, *data = (_integer(header[place : place + 8]) for place in range(10, 42, 8))
     text = read_at(file, origin + first, last - first + 1)
     if not 0 < first < last or len(text) < last - first:
         raise InputError("it is damaged or cut short, before the end of its keywords")
     keywords = _keywords(text)
-    start, end = (_whole(keywords.get(key, "")) for key in ("beginstext", "endstext"))
+    start, end = (_integer(keywords.get(key, "")) for key in ("beginstext", "endstext"))
     # Partec keeps a ZIP archive where the supplement should be.
     if 0 < start < end < start + _MOST_TEXT and read_at(file, origin + start, 1) == text[:1]:
         keywords = _keywords(read_at(file, origin + start, end - start + 1)) | keywords
@@ -111,14 +111,16 @@ def _keywords(text: bytes) -> dict[str, str]:
     return {key.replace("$", ""): value for key, value in pairs if key}
 
 
-def _whole(text: str) -> int:
+def _integer(text: str) -> int:
     match = re.fullmatch(r"\+?0*([0-9]{1,18})(\.0*)?", text.strip(" \0\t\r\n"))
     return int(match[1]) if match else 0
 
 
 def _is_coarse_copy(first: Segments, second: Segments) -> bool:
     """Beckman Coulter writes the events twice: at 10 bits as FCS 2.0, and then in full."""
-    return first.version == "2.0" != second.version and first.whole("tot") == second.whole("tot")
+    return first.version == "2.0" != second.version and first.integer("tot") == second.integer(
+        "tot"
+    )
 
 
 def _inherit_markers(coarse: Segments, full: Segments) -> None:
@@ -159,12 +161,12 @@ def read_events(file: BinaryIO, segments: Segments) -> tuple[np.ndarray, list[Fi
     keywords = segments.keywords
     if keywords.get("mode", "L").strip().upper() != "L":
         raise InputError("it holds histograms, not a list of events")
-    if not 0 < (channels := segments.whole("par")) < len(keywords):
+    if not 0 < (channels := segments.integer("par")) < len(keywords):
         raise InputError("it does not describe the channels it declares")
     fields = [_field(segments, n) for n in range(1, channels + 1)]
-    if "tot" in keywords and not segments.whole("tot"):
+    if "tot" in keywords and not segments.integer("tot"):
         raise InputError("it has no events")
-    _check_size(segments.whole("tot") * channels)
+    _check_size(segments.integer("tot") * channels)
     start, count = _locate(file, segments, fields)
     _check_size(count * channels)
     return _read(file, segments, fields, start, count), fields
@@ -180,7 +182,7 @@ def _field(segments: Segments, n: int) -> Field:
     kind = keywords.get(f"p{n}datatype", keywords["datatype"]).strip().upper()
     if kind not in ("I", "F", "D"):
         raise InputError(f"its data type is {kind}, not I, F or D")
-    bits = {"F": 32, "D": 64}.get(kind) or segments.whole(f"p{n}b")
+    bits = {"F": 32, "D": 64}.get(kind) or segments.integer(f"p{n}b")
     if bits not in range(8, 65, 8):
         raise InputError("its integers are not 1 to 8 whole bytes wide")
     top = keyword_number(keywords.get(f"p{n}r", ""))
@@ -197,9 +199,9 @@ def _locate(file: BinaryIO, segments: Segments, fields: list[Field]) -> tuple[in
     width = sum(field.size for field in fields)
     room = file.seek(0, os.SEEK_END) - segments.origin
     counts: dict[int, int] = {}
-    for start, end in (segments.data, (segments.whole("begindata"), segments.whole("enddata"))):
+    for start, end in (segments.data, (segments.integer("begindata"), segments.integer("enddata"))):
         length = end - start + 1
-        count = segments.whole("tot") or max(0, length + 1) // width
+        count = segments.integer("tot") or max(0, length + 1) // width
         size = count * width
         clear_of_text = (
             start >= segments.text[1] or HEADER_BYTES <= start <= segments.text[0] - size
@@ -213,11 +215,11 @@ def _locate(file: BinaryIO, segments: Segments, fields: list[Field]) -> tuple[in
         ):
             counts.setdefault(start, count)
     if not counts:
-        declared = f"{segments.whole('tot'):,} events" if segments.whole("tot") else "events"
+        declared = f"{segments.integer('tot'):,} events" if segments.integer("tot") else "events"
         raise InputError(f"it is damaged or cut short: it does not hold the {declared} it declares")
-    ends = (room, room - _CHECKSUM, segments.whole("nextdata"), segments.whole("beginstext"))
+    ends = (room, room - _CHECKSUM, segments.integer("nextdata"), segments.integer("beginstext"))
 
-    def credit(start: int) -> tuple[float, bool]:
+    def plausibility(start: int) -> tuple[float, bool]:
         events = _read(file, segments, fields, start, min(counts[start], _PROBE), masked=False)
         with np.errstate(invalid="ignore"):
             sizes = np.abs(events.astype(np.float64))
@@ -225,7 +227,7 @@ def _locate(file: BinaryIO, segments: Segments, fields: list[Field]) -> tuple[in
         in_range = (sizes == 0) | ((sizes > 1e-12) & (sizes <= tops))
         return round(float(in_range.mean()), 1), start + counts[start] * width in ends
 
-    start = max(counts, key=credit)
+    start = max(counts, key=plausibility)
     return start, counts[start]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.errors import InputError
-from kgon.io.fcs.names import is_compensated, name_key, raw_name
+from kgon.io.fcs.names import compensated_keys, is_compensated, name_key, raw_key
 from kgon.io.fcs.parameters import Parameter
 from kgon.io.fcs.segments import keyword_number
 from kgon.model.channels import Channel, Spillover
@@ -34,9 +34,9 @@ def read_spillover(
     detectors = [_detector(name, channels) for name in names]
     if any(each.transformed and each.channel.detector in detectors for each in parameters):
         return None, "taken as compensated, as no matrix applies to transformed values"
-    exported = {name_key(raw_name(c.detector)) for c in channels if is_compensated(c)}
+    exported = compensated_keys(channels)
     raw = {c.detector for c in channels if not is_compensated(c)}.intersection(detectors)
-    if exported and (not raw or exported & {name_key(raw_name(d)) for d in set(detectors) - raw}):
+    if exported and (not raw or exported & {raw_key(d) for d in set(detectors) - raw}):
         return None, "compensated already"
     matrix = _matrix(cells, len(names))
     if np.array_equal(matrix, np.eye(len(names))):

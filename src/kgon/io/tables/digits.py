@@ -15,7 +15,7 @@ from kgon.io.tables.table import Table
 _SAFE_DIGITS = 15  # no two numbers of so many have the same double
 _DOUBLE_DIGITS = 17  # and every double can be written with so many
 _MOST_DIGITS = 400
-_GLANCE = 50
+_FIRST_CELLS = 50
 
 
 def has_lost_digits(table: Table, column: int, values: Floats, ordered: bool) -> bool:
@@ -45,7 +45,7 @@ def has_lost_digits(table: Table, column: int, values: Floats, ordered: bool) ->
 def _may_merge(table: Table, column: int, values: Floats) -> bool:
     """Whether some values are equal, and the first cells have digits that their doubles lack."""
     if table.types[column] == "VARCHAR":
-        cells = table.preview[column][:_GLANCE]
+        cells = table.preview[column][:_FIRST_CELLS]
         long = [x for x in cells if len(x) > _SAFE_DIGITS and is_number_like(x)]
         if all(map(_is_a_double, long)):
             return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from kgon.errors import InputError
 from kgon.io.fcs.listmode import ListMode
-from kgon.io.fcs.names import is_compensated, name_key, raw_name
+from kgon.io.fcs.names import compensated_keys, name_key, raw_key, raw_name
 from kgon.model.channels import Channel, Spillover
 
 
@@ -24,7 +24,7 @@ class GateColumns:
         channel, column = self.data.channels[place], self.data.names[place]
         if fault := self.data.parameters[place].fault:
             raise InputError(f"the channel {name!r} cannot be read, as {fault}")
-        is_asked = raw_name(name) != name and name_key(raw_name(name)) == name_key(channel.detector)
+        is_asked = raw_name(name) != name and raw_key(name) == name_key(channel.detector)
         is_mixed = matrix is not None and channel.detector in matrix.outputs
         if is_asked and not is_mixed and not self.data.is_processed(place):
             raise InputError(f"it is drawn on {name}, and no matrix is given for that")
@@ -40,7 +40,7 @@ class GateColumns:
         return column
 
     def _find(self, name: str) -> int:
-        found = _places(self.data, name)
+        found = self.data.places_of(name)
         try:
             return found[0] if len(found) == 1 else self.data.find(name)
         except InputError:
@@ -51,8 +51,8 @@ def as_spelt_in(data: ListMode, matrix: Spillover | None) -> Spillover | None:
     """The matrix with the file's spelling of its detectors; None if it was applied already."""
     if matrix is None:
         return None
-    found = [_places(data, name) for name in matrix.detectors]
-    exported = {name_key(raw_name(c.detector)) for c in data.channels if is_compensated(c)}
+    found = list(map(data.places_of, matrix.detectors))
+    exported = compensated_keys(data.channels)
     for name, places in zip(matrix.detectors, found, strict=True):
         if any(map(data.is_processed, places)) or (not places and name_key(name) in exported):
             return None
@@ -61,7 +61,3 @@ def as_spelt_in(data: ListMode, matrix: Spillover | None) -> Spillover | None:
         for name, places in zip(matrix.detectors, found, strict=True)
     )
     return replace(matrix, detectors=tuple(names))
-
-
-def _places(data: ListMode, detector: str) -> list[int]:
-    return [p for p, c in enumerate(data.channels) if name_key(c.detector) == name_key(detector)]

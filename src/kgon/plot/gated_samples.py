@@ -28,25 +28,25 @@ def sample_panels(gated: GatedSample, beta: float) -> list[Panel]:
     labelled = True if gated.labelled is None else gated.labelled
 
     @cache
-    def ruler(name: str) -> PanelAxis:
+    def panel_axis(name: str) -> PanelAxis:
         return _holding(PanelAxis.of(name, gated.shown, columns[name], None), name, gated)
 
     for each in gated.populations:
         target, gate = gated.truths.get(each.name), each.gates
         if not isinstance(gate, ManualGate):
-            rulers, title = {name: ruler(name) for name in columns}, ("Gate", each.name)
+            panel_axes, title = {name: panel_axis(name) for name in columns}, ("Gate", each.name)
             among = each.among & np.isfinite(
                 [columns[c] for g in gate for c in g.limited_columns]
             ).all(axis=0)
             chain = chain_panels(
-                title, gate, columns, rulers, among, target, masses, beta, labelled
+                title, gate, columns, panel_axes, among, target, masses, beta, labelled
             )
             panels |= {(each.name, number): panel for number, panel in enumerate(chain)}
             continue
         shape, names = gate.shape, gate.columns
         if isinstance(shape, Boolean | Unreadable) or not len(names) == len(shape.axes) <= 2:
             continue
-        axes = list(map(ruler, names))
+        axes = list(map(panel_axis, names))
         points = np.array([columns[name][each.among] for name in names]).T
         key = each.parent, *names, target is not None and each.name
         if key not in panels:
@@ -63,7 +63,7 @@ def sample_panels(gated: GatedSample, beta: float) -> list[Panel]:
     return list(panels.values())
 
 
-def _holding(ruler: PanelAxis, column: str, gated: GatedSample) -> PanelAxis:
+def _holding(panel_axis: PanelAxis, column: str, gated: GatedSample) -> PanelAxis:
     """Long enough for the corners of the gates that people drew, where those are on scale."""
     corners, channel = [], gated.shown.channels.get(column)
     for gate in (each.gates for each in gated.populations):
@@ -74,24 +74,24 @@ def _holding(ruler: PanelAxis, column: str, gated: GatedSample) -> PanelAxis:
                     with np.errstate(all="ignore"):
                         corners += unscaled(axis.scale, places).tolist()
     top = channel.top if channel else 0
-    places = scaled(ruler.scale, [x for x in corners if -top / 100 <= x <= top])
-    low, high = places.min(initial=ruler.ends[0]), places.max(initial=ruler.ends[1])
-    room = (high - low) * 0.03 * np.array([low < ruler.ends[0], high > ruler.ends[1]])
-    return ruler._replace(ends=np.array([low - room[0], high + room[1]]))
+    places = scaled(panel_axis.scale, [x for x in corners if -top / 100 <= x <= top])
+    low, high = places.min(initial=panel_axis.ends[0]), places.max(initial=panel_axis.ends[1])
+    room = (high - low) * 0.03 * np.array([low < panel_axis.ends[0], high > panel_axis.ends[1]])
+    return panel_axis._replace(ends=np.array([low - room[0], high + room[1]]))
 
 
 def _outline(
-    shape: Rectangle | Polygon | Ellipsoid, rulers: Sequence[PanelAxis]
+    shape: Rectangle | Polygon | Ellipsoid, panel_axes: Sequence[PanelAxis]
 ) -> Region | Floats:
     """The shape on the scales that are shown, where its edges may bend."""
 
     def moved(points: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            pairs = zip(shape.axes, rulers, points.T, strict=True)
+            pairs = zip(shape.axes, panel_axes, points.T, strict=True)
             places = np.transpose([scaled(r.scale, unscaled(a.scale, x)) for a, r, x in pairs])
         return np.where(np.isinf(points), points, places)
 
-    if isinstance(shape, Ellipsoid) and len(rulers) == 1:
+    if isinstance(shape, Ellipsoid) and len(panel_axes) == 1:
         reach = np.sqrt(shape.covariance[0][0] * shape.squared_radius)
         return Box(*moved(np.add.outer([-reach, reach], shape.mean)))
     if isinstance(shape, Rectangle):
