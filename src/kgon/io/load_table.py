@@ -104,19 +104,21 @@ def _loaded(candidates: ColumnChoice, options: ReadOptions) -> Dataset:
 def _sampled(candidates: ColumnChoice, label: int, size: int, options: ReadOptions) -> Dataset:
     head, _ = candidates.read(min(MOST_CELLS // len(candidates.columns), _HEAD_ROWS))
     candidates.choose(np.ones(len(head), dtype=np.bool_), whole=False, ordered=options.ordered)
-    large = TableOnDisk(
+    on_disk = TableOnDisk(
         candidates.table, label, candidates.columns, options.classify, options.keep_unlabelled
     )
-    favoured = next(iter(large.classes.targets), None) if options.binary else None
-    columns, codes, draws, groups = large.sample(size, favoured, options.seed, candidates.group)
-    dataset = _scaled(candidates, columns, large.classes, codes, options.arcsinh)
+    favoured = next(iter(on_disk.classes.targets), None) if options.binary else None
+    columns, codes, draws, groups = on_disk.sample(size, favoured, options.seed, candidates.group)
+    dataset = _scaled(candidates, columns, on_disk.classes, codes, options.arcsinh)
     dataset = options.grouped(dataset, groups)
     if groups and dataset.groups is not None:
-        large.group_names = dict(
+        on_disk.group_names = dict(
             zip(groups, np.take(dataset.group_names, dataset.groups), strict=True)
         )
-    empty = large.labelled - large.counts.total()
-    return replace(dataset, unlabelled=large.unlabelled, incomplete=empty, large=large, draws=draws)
+    empty = on_disk.labelled - on_disk.counts.total()
+    return replace(
+        dataset, unlabelled=on_disk.unlabelled, incomplete=empty, on_disk=on_disk, draws=draws
+    )
 
 
 def _scaled(

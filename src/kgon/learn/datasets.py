@@ -76,8 +76,8 @@ def fit_dataset(
     drawn = int(np.count_nonzero(positive))
     if drawn in (0, len(positive)):
         raise InputError("--holdout leaves one of the two classes with no row to train on.")
-    if large := dataset.large:
-        weights = _class_weights(large.counts[code], dataset.file_rows, positive)
+    if on_disk := dataset.on_disk:
+        weights = _class_weights(on_disk.counts[code], dataset.file_rows, positive)
         options["weights"] = np.where(positive, *weights)
     options["groups"] = training.groups
     result = fit_shape(family, training.points, positive, seed=seed, **options)
@@ -89,10 +89,10 @@ def fit_dataset(
     proof = Proof(solution.value, solution.bound, solution.optimal)
     other = dataset.other_label(code)
     fit = _assembled(training, test, {label: result}, other, proof, solution.stopped)
-    if large:
+    if on_disk:
         on_recount(fit.rule, fit.stopped)
         held_groups = [name for name, _ in test.by_group()] if test else []
-        scores, held = large.recount(fit.rule, code, held_groups or holdout or 0)
+        scores, held = on_disk.recount(fit.rule, code, held_groups or holdout or 0)
         drawn, rows = int(np.count_nonzero(fit.training.codes == code)), len(fit.training.codes)
         choices = math.comb(len(dataset.names), len(result.columns)) // result.column_choices
         choices *= 1 if result.exact else result.size_choices * result.orientations
@@ -151,14 +151,14 @@ def fit_every_class(
         f"For {name_list([name for name in results if results[name].note == note])}: {note}"
         for note in dict.fromkeys(filter(None, (result.note for result in results.values())))
     ]
-    remarks += ["The scores are of a random sample of the file's rows."] * bool(dataset.large)
+    remarks += ["The scores are of a random sample of the file's rows."] * bool(dataset.on_disk)
     return Fit(rule, training, results, trained, proof, held_out, stopped, remarks, test=test)
 
 
 def _filled(training: Dataset, test: Dataset | None) -> tuple[Dataset, Dataset | None]:
     """With the training medians for blanks, if these are all the rows of a table."""
     transforms, names = training.transforms, training.names
-    if training.large or training.reread or transforms.channels:
+    if training.on_disk or training.reread or transforms.channels:
         return training, test
     fills = medians(training.points, [c for c, x in enumerate(names) if x not in transforms.levels])
     transforms = replace(transforms, fills={names[column]: x for column, x in fills.items()})
@@ -225,8 +225,8 @@ def frontier_dataset(
     check_objective("fbeta", beta)
     training, test = dataset.split(holdout, seed)
     positive, remarks = training.codes == code, []
-    if (large := dataset.large) and 0 < np.count_nonzero(positive) < len(positive):
-        weights = _class_weights(large.counts[code], dataset.file_rows, positive)
+    if (on_disk := dataset.on_disk) and 0 < np.count_nonzero(positive) < len(positive):
+        weights = _class_weights(on_disk.counts[code], dataset.file_rows, positive)
         options["weights"] = (1 - (holdout or 0)) * np.where(positive, *weights)
         remarks.append("The curve and its proof are of a random sample, scaled to the file.")
     curve = frontier(family, training.points, positive, **options)
@@ -243,7 +243,7 @@ def frontier_dataset(
     held = []
     if test:
         truth = test.codes == code  # in a sample the heavier class counts 1, so intervals are wide
-        scaled = np.where(truth, *weights) / max(weights) if large else None
+        scaled = np.where(truth, *weights) / max(weights) if on_disk else None
         calls = (rows_left(shape.gates, test.points)[-1] for shape in curve.shapes)
         held = [Scores.count(called, truth, scaled) for called in calls]
     results = {dataset.classes[code]: FrontierFit(family, curve, chosen, held)}
@@ -286,7 +286,7 @@ def gate_dataset(
         remarks.append("After Ctrl-C the files were not counted in full: all counts are estimates.")
         training = replace(training, reread=None)
     fit = _assembled(training, test, chains, other, proof, stopped, left_out)
-    if dataset.large:
+    if dataset.on_disk:
         remarks.append(
             f"These rows are a random sample of the file's {fit.training.file_rows:,}; "
             "the scores and proofs are of the sample."

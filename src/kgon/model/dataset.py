@@ -58,7 +58,7 @@ class Dataset:
     skipped: dict[str, str] = field(default_factory=dict)
     """The columns that were passed over, and why."""
     remarks: list[str] = field(default_factory=list)
-    large: WholeTable | None = None
+    on_disk: WholeTable | None = None
     """Given if `points` are only a sample."""
     draws: Floats | None = None
     """For each row of a sample, the random number by which the whole table holds rows out."""
@@ -85,7 +85,7 @@ class Dataset:
 
     @property
     def file_rows(self) -> int:
-        return self.large.labelled - self.incomplete if self.large else len(self.points)
+        return self.on_disk.labelled - self.incomplete if self.on_disk else len(self.points)
 
     @property
     def notes(self) -> list[str]:
@@ -107,7 +107,7 @@ class Dataset:
     def check_class(self, code: int) -> None:
         """Some rows must be of the class `code`, and some must not."""
         members, label = np.count_nonzero(self.codes == code), self.classes[code]
-        if members == 0 and self.large and self.large.counts[code]:
+        if members == 0 and self.on_disk and self.on_disk.counts[code]:
             raise InputError(f"The sample has no row labelled {label!r}; give a larger --sample.")
         if members == 0 and self.incomplete:
             raise InputError(f"Every row with the label {label!r} lacks a value.")
@@ -175,8 +175,8 @@ class Dataset:
     def complete_in(self, columns: Sequence[int], test: "Dataset | None" = None) -> "Dataset":
         """Without the rows that lack one of `columns`, which are counted with those of `test`."""
         complete = self.is_complete(columns)
-        if self.large:
-            incomplete = self.large.incomplete(columns)
+        if self.on_disk:
+            incomplete = self.on_disk.incomplete(columns)
         else:
             held = np.count_nonzero(~test.is_complete(columns)) if test else 0
             incomplete = self.incomplete + int(np.count_nonzero(~complete) + held)

@@ -27,7 +27,7 @@ class ShapeReport(Report[ShapeFit]):
         [self.gate] = fit.rule.populations[0].gates
         self.scores, self.held = fit.scores[self.label], fit.held_out.get(self.label)
         self.inside = self.label if self.gate.inside else fit.rule.other
-        self.is_sample = self.data.large is not None
+        self.is_sample = self.data.on_disk is not None
         self.objective = self.result.goal
         self.score = self.objective.measure(self.scores)
         self.flawless = self.objective.score(Fraction(1))
