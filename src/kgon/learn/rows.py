@@ -97,6 +97,13 @@ class Rows:
         return bool((self.weights == np.rint(self.weights)).all() and self.weights.sum() < 2**52)
 
     @cached_property
+    def copies(self) -> Floats:
+        """How many rows each one is evidence for. Weights count as rows only if they are whole."""
+        if self.weights is None or not self.whole:
+            return np.ones(len(self))
+        return self.weights / np.gcd.reduce(self.weights.astype(np.int64))
+
+    @cached_property
     def has_blanks(self) -> Mask:
         """For each column."""
         return np.isnan(self.points).any(axis=0)

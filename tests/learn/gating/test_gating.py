@@ -10,7 +10,6 @@ from kgon.learn.gating import design
 from kgon.learn.gating.fitting import fit_chains
 from kgon.learn.gating.proof import Prover
 from kgon.learn.gating.soft_chain import SoftChain
-from kgon.learn.gating.standard_rows import StandardRows
 from kgon.learn.rows import Rows
 from kgon.model.gates import Gate
 from kgon.model.scores import Scores
@@ -112,9 +111,11 @@ def test_thinned_rows_still_give_the_planted_gates(monkeypatch):
 
 def test_a_thinned_sample_stands_for_all_rows():
     points, positive = cells(40_000)
-    sampler = StandardRows(Rows(points, positive), 1.0)
-    guide = SoftChain(np.array([[2, 2]]), np.array([[5.0, 0, 0]]))
-    thin, full = (sampler.draw(most, guide)[0] for most in (4000, 40_000))
+    sampler = design.Design(
+        Rows(points, positive), design.Settings(3, 1, None, *[False] * 3), Budget()
+    )
+    guide = SoftChain.of(5 * np.eye(points.shape[1] + 1)[[2]])
+    thin, full = (sampler._drawn(most, guide)[0] for most in (4000, 40_000))
     assert len(thin.masses) == pytest.approx(4000, rel=0.05)
     assert thin.scores(guide).precision == pytest.approx(full.scores(guide).precision, abs=0.04)
     assert thin.scores(guide).error_rate == pytest.approx(full.scores(guide).error_rate, abs=0.02)

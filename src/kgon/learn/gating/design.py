@@ -6,19 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from kgon.learn.gating.local_search import LocalSearch
-from kgon.learn.gating.margins import MARGINS, NO_MARGIN, curve_of, meeting
+from kgon.arrays import Integers
+from kgon.learn.gating.local_search import ChainSearch
 from kgon.learn.gating.results import Alternative, LeftOut, Validated
 from kgon.learn.gating.soft_chain import SoftChain
-from kgon.learn.gating.standard_rows import StandardRows
-from kgon.learn.gating.validation import USUAL_PRICE, Folds, Validation, validate
+from kgon.learn.gating.soft_loss import SoftLoss
+from kgon.learn.gating.validation import USUAL_PRICE, Validation, curve_on, folds_of, validate
+from kgon.learn.margins import MARGINS, NO_MARGIN, meeting
+from kgon.learn.results import rows_left
 from kgon.learn.rows import Rows
-from kgon.model.gates import Gate, passes
-from kgon.model.scores import Floor, Scores
+from kgon.learn.units import Units, box_of
+from kgon.model.gates import Gate
+from kgon.model.scores import Floor
+from kgon.regions import Polytope, Union
 from kgon.solvers.budget import Budget
 
 _DESIGN_ROWS, _PLACING_ROWS = 20_000, 200_000
 _LEANINGS = 3  # halvings or doublings of beta, on the way to a floor
+_SLIP = 0.1  # the chance that a negative gets past a side that now stops it, if the chain changes
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Design:
 
     def __init__(self, rows: Rows, settings: Settings, budget: Budget) -> None:
         self.rows, self.settings, self.budget = rows, settings, budget
-        self.standard, self.folds = StandardRows(rows, settings.beta), Folds.of(rows)
+        self.units, self.folds = Units.of_positives(rows), folds_of(rows)
         self.score, self.margin = 0.0, NO_MARGIN
         self.chain: SoftChain | None = None
         self._validation: Validation | None = None
@@ -56,21 +61,43 @@ class Design:
             return None
         self.margin = self._validation.margin if self._validation else NO_MARGIN
         if floor := self.settings.floor:
-            self.margin = meeting(floor, self._curve(self.chain), self.margin) or NO_MARGIN
+            curve = curve_on(self.rows, self.units, self.chain)
+            self.margin = meeting(floor, curve, self.margin) or NO_MARGIN
         return self._with_margin(self.chain)
 
     def _with_margin(self, chain: SoftChain) -> list[Gate]:
-        return self.standard.gates(
-            SoftChain(chain.columns, chain.lines - [0, 0, MARGINS[self.margin]])
-        )
+        """The gates of `chain`, in the caller's units."""
+        gates, planes = [], chain.inset(MARGINS[self.margin]).planes
+        spare = [*chain.columns.tolist(), *np.flatnonzero(~self.rows.has_blanks).tolist()]
+        for pair, members in chain.gates.items():
+            # A gate is drawn in a plane, so a lone column gets another: at best one that is in use.
+            columns = sorted([*dict.fromkeys([*pair, *spare])][:2])
+            own = planes[members][:, [*columns, -1]]
+            sides = self.units.on(columns).sides(own[own[:, :-1].any(axis=1)])
+            slanted = np.count_nonzero(sides[:, :-1]) > len(sides)
+            region = Polytope(sides[:, :-1], sides[:, -1]) if slanted else box_of(sides)
+            gates.append(Gate(tuple(columns), region or Union((), len(columns))))
+        return gates
 
-    def _improvements(self) -> Iterator[tuple[LocalSearch, SoftChain]]:
+    def _drawn(self, most: int, guide: SoftChain) -> tuple[SoftLoss, Integers]:
+        """About `most` rows that stand for all, and which. Negatives near `guide` are likeliest."""
+        rows, interest = self.rows, np.ones(len(self.rows))
+        if len(rows) > most:
+            for heights in np.nan_to_num(self.units.heights(guide, rows.points)):
+                interest *= np.interp(heights, [-8, -2], [_SLIP, 1])
+            interest[rows.positive] = interest[~rows.positive].mean() / 3  # a quarter of the sample
+        few, drawn = rows.sample(most, np.random.default_rng(0), interest)
+        evidence = rows.copies[drawn] @ few.positive
+        return SoftLoss.of(few, self.units, self.settings.beta, evidence), drawn
+
+    def _improvements(self) -> Iterator[tuple[ChainSearch, SoftChain]]:
         """Ever better chains."""
-        rows, settings, chain = self.standard, self.settings, SoftChain()
+        rows, settings = self.rows, self.settings
+        chain = SoftChain.of(np.empty((0, rows.points.shape[1] + 1)))
         # Many rows are subsampled, at first blindly, and then so as to keep the hard negatives.
         for _ in range(1 if len(rows) <= _DESIGN_ROWS else 3):
-            soft, self._drawn = rows.draw(_DESIGN_ROWS, chain)
-            search = LocalSearch(
+            soft, self._seen = self._drawn(_DESIGN_ROWS, chain)
+            search = ChainSearch(
                 soft, settings.max_gates, USUAL_PRICE, self.budget, settings.upright
             )
             rivals = [search.start(), search.soft.fit(chain)]
@@ -96,19 +123,19 @@ class Design:
                 yield search, chain
 
         if len(rows) > _DESIGN_ROWS:
-            soft = replace(rows.draw(_PLACING_ROWS, chain)[0], beta=search.soft.beta)
+            soft = replace(self._drawn(_PLACING_ROWS, chain)[0], beta=search.soft.beta)
             search.soft = soft.at_level_of(chain)
             chain = search.soft.fit(chain)
             yield search, chain
         yield search, search.trimmed(search.hardened(chain))
 
     def _leaning_to(
-        self, floor: Floor, search: LocalSearch, chain: SoftChain
-    ) -> tuple[LocalSearch, SoftChain]:
+        self, floor: Floor, search: ChainSearch, chain: SoftChain
+    ) -> tuple[ChainSearch, SoftChain]:
         """Design for other betas too, and keep the best at the margin that meets the floor."""
 
         def merit(chain: SoftChain) -> float:
-            place = meeting(floor, curve := self._curve(chain))
+            place = meeting(floor, curve := curve_on(self.rows, self.units, chain))
             return (
                 floor.rates(curve[NO_MARGIN])[0] - 1
                 if place is None
@@ -123,14 +150,9 @@ class Design:
                 designs.append((trial, rival))
         return max(designs, key=lambda design: merit(design[1]))
 
-    def _curve(self, chain: SoftChain) -> list[Scores]:
-        return curve_of(self.standard.depths(chain), self.rows.positive, self.rows.masses)
-
     def _validate(self, **changes: Any) -> Validation | None:
         search, floor = replace(self._search, **changes), self.settings.floor
-        return (
-            validate(search, self.standard, self._drawn, self.folds, floor) if self.folds else None
-        )
+        return self.folds and validate(search, self.rows, self.units, self._seen, self.folds, floor)
 
     def validated(self, group_names: Sequence[Any]) -> Validated | None:
         """What validation says of the gates, and of those with fewer gates or without a column."""
@@ -144,7 +166,7 @@ class Design:
             elif fewer := self._validate(max_gates=count):
                 by_gates[count] = fewer.scores
         has_choice = settings.importance and self.rows.points.shape[1] > 1
-        for column in np.unique(self.chain.columns).tolist() if has_choice else ():
+        for column in self.chain.columns.tolist() if has_choice else ():
             if other := self._validate(without=column):
                 chain = replace(self._search, without=column, price=other.price).start()
                 pairs = tuple(tuple(sorted(set(pair))) for pair in chain.gates)
@@ -157,8 +179,7 @@ class Design:
         if not self.folds or not self.folds.by_group or self.rows.groups is None:
             return
         for code, first in zip(*np.unique(self.rows.groups, return_index=True), strict=True):
-            gates = self._with_margin(validation.chains[self.folds.numbers[first]])
+            gates = self._with_margin(validation.chains[self.folds.shares[:, first].argmax()])
             rows = self.rows.where(self.rows.groups == code)
             rows = rows.where(rows.complete([column for gate in gates for column in gate.columns]))
-            passed = passes(gates, rows.points.T, np.ones(len(rows), dtype=np.bool_))[-1]
-            yield code, LeftOut(tuple(gates), rows.scores(passed))
+            yield code, LeftOut(tuple(gates), rows.scores(rows_left(gates, rows.points)[-1]))

@@ -150,7 +150,7 @@ class _Fitting:
             self.latest = design = Design(self.rows.of_class(code), self.settings, budget)
             if (found := design.gates()) is not None:
                 gates = found or [Gate(self.plane, open_gate(len(self.plane)))]
-            scale, validated = design.standard.scale, design.validated(self.group_names)
+            scale, validated = design.units.scale, design.validated(self.group_names)
         stopped, beta, floor = budget.stopped, self.settings.beta, self.settings.floor
         labelled, unlabelled = self._labelled(_columns_of(gates) or self.plane)
         labelled = labelled.of_class(code)

@@ -7,7 +7,7 @@ again together, so an early gate gives back what a later one can remove more che
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from itertools import combinations, islice, starmap
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from kgon.learn.gating.proposals import proposals
 from kgon.learn.gating.soft_chain import Pair, SoftChain
 from kgon.learn.gating.soft_loss import SoftLoss
 from kgon.solvers.budget import Budget
+from kgon.solvers.local_search import cheapest, descent
 
 MOST_SIDES = 8
 _RIVALS = 3  # proposals that are fitted in full, for each gate that is added
@@ -26,7 +27,7 @@ _BLUR = 3.0  # a row this near a side, in depth, helps to place it
 
 
 @dataclass
-class LocalSearch:
+class ChainSearch:
     """A search on the rows `soft`. Once stopped, each method returns the best that it has."""
 
     soft: SoftLoss
@@ -43,7 +44,7 @@ class LocalSearch:
 
     def start(self) -> SoftChain:
         """Add gates one by one. Negatives weigh little at first, and more as F-beta rises."""
-        chain = SoftChain()
+        chain = SoftChain.of(np.empty((0, len(self.soft.table) + 1)))
         while True:
             self.soft = self.soft.at_level_of(chain)
             chain = self.soft.fit(chain)
@@ -85,15 +86,14 @@ class LocalSearch:
 
     def bent(self, chain: SoftChain) -> Iterator[SoftChain]:
         """Split sides in two, which follows a curved boundary closer. Yields every gain."""
-        while True:
+
+        def splits(chain: SoftChain) -> Iterator[SoftChain]:
             loose, beat = self._loosened(chain), self.cost(chain) - _NOTICEABLE
-            splits = filter(self._allowed, (loose.split(*place) for place in self._pivots(loose)))
-            fits = (self._fit(split, beat) for split in splits if not self.budget.stopped)
-            better = next((fit for fit in fits if self.cost(fit) < beat), None)
-            if better is None:
-                return
-            chain = self.pruned(better)
-            yield chain
+            for split in filter(self._allowed, starmap(loose.split, self._pivots(loose))):
+                if not self.budget.stopped and self.cost(fit := self._fit(split, beat)) < beat:
+                    yield self.pruned(fit)
+
+        return descent(chain, splits, self.cost)
 
     def hardened(self, chain: SoftChain) -> SoftChain:
         """The same sides with no errors, if ever heavier rows push them there; else `chain`."""
@@ -116,60 +116,55 @@ class LocalSearch:
 
     def pruned(self, chain: SoftChain) -> SoftChain:
         """Drop sides, and turn slanted ones upright, while that lowers the cost."""
-        while not self.budget.stopped:
-            hopes = []
-            for simpler in filter(self._allowed, self._simplifications(chain)):
-                saving = self.price * (chain.size - simpler.size)
-                hopes.append(((self.soft.loss(simpler) - chain.loss) / saving, simpler))
-            hopes.sort(key=lambda hope: hope[0])
-            fits = (self._fit(simpler, self.cost(chain)) for rise, simpler in hopes[:3] if rise < 8)
-            better = next((fit for fit in fits if self.cost(fit) < self.cost(chain)), None)
-            if better is None:
-                break
-            chain = better
+        *_, chain = descent(chain, self._hopeful_simplifications, self.cost)
         return chain
+
+    def _hopeful_simplifications(self, chain: SoftChain) -> Iterator[SoftChain]:
+        """Fitted: the few that, before a fit, raise the loss least for the price that they save."""
+        if self.budget.stopped:
+            return
+        rivals = [chain.without([side]) for side in range(len(chain))]
+        rivals = [
+            *filter(self._allowed, [*rivals, *starmap(chain.straightened, self._pivots(chain))])
+        ]
+        rises = [(self.soft.loss(x) - chain.loss) / (chain.size - x.size) for x in rivals]
+        for best in np.argsort(rises, kind="stable")[:3]:
+            if rises[best] < 8 * self.price:
+                yield self._fit(rivals[best], self.cost(chain))
 
     def _loosened(self, chain: SoftChain) -> SoftChain:
         return chain if self.upright else chain.loosened()
-
-    def _simplifications(self, chain: SoftChain) -> Iterator[SoftChain]:
-        for side in range(len(chain)):
-            yield chain.without([side])
-        for side, pivot in self._pivots(chain):
-            yield chain.straightened(side, pivot)
 
     def _pivots(self, chain: SoftChain) -> Iterator[tuple[int, Floats]]:
         """Each slanted side, and the middle of the rows that it decides."""
         table = self.soft.table.compress(abs(self.soft.measure(chain)[1]) < _BLUR, axis=1)
         for side in np.flatnonzero(chain.slanted).tolist():
-            near = abs(chain.heights(table, side)) < _BLUR
-            yield side, table[chain.columns[side]].sum(axis=1, where=near) / max(near.sum(), 1)
+            near = abs(chain.planes[side, :-1] @ table + chain.planes[side, -1]) < _BLUR
+            yield side, table @ near / max(near.sum(), 1)
 
     def _grown(self, chain: SoftChain, rivals: int) -> SoftChain:
-        while (grown := self._extended(chain, rivals, self.cost(chain))) is not None:
-            if self.cost(grown) > self.cost(chain) - _NOTICEABLE:
-                break
-            chain = grown
+        def extended(chain: SoftChain) -> Iterator[SoftChain]:
+            return filter(None, [self._extended(chain, rivals, self.cost(chain))])
+
+        *_, chain = descent(chain, extended, self.cost, _NOTICEABLE)
         return chain
 
     def _extended(
         self, chain: SoftChain, rivals: int, beat: float, barred: Collection[Pair] = ()
     ) -> SoftChain | None:
         """The best of a few ways to add sides on one pair, if there is any."""
-        best = None
-        for grown in islice(self._extensions(chain, barred), rivals):
-            grown = self._fit(grown, beat + 2 * self.price)
-            if best is None or self.cost(grown) < self.cost(best):
-                best, beat = grown, min(beat, self.cost(grown))
-        return best
+        ways = islice(self._extensions(chain, barred), rivals)
+        return cheapest(
+            ways, lambda way, most: self._fit(way, most + 2 * self.price), self.cost, beat
+        )
 
     def _extensions(self, chain: SoftChain, barred: Collection[Pair]) -> Iterator[SoftChain]:
         seen = set(barred)
         for sides in proposals(self.soft, chain, self.price, self.upright, self.without):
             if self.budget.stopped:
                 return
-            pair = int(sides.columns.min()), int(sides.columns.max())
-            if pair not in seen and self._allowed(grown := chain.joined(sides)):
+            pair = int(sides.columns[0]), int(sides.columns[-1])
+            if pair not in seen and self._allowed(grown := chain.joined(sides, 0)):
                 seen.add(pair)
                 yield grown
 

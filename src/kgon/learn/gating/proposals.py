@@ -1,6 +1,7 @@
 """Rough gates to add to a chain, from a scan of every pair of columns."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from kgon.learn.gating.kernels import BINS, REACH, rough_polygons
 from kgon.learn.gating.soft_chain import TILT, SoftChain
 from kgon.learn.gating.soft_loss import SoftLoss
 from kgon.solvers.smooth.kernels import SURE, WORST
+from kgon.solvers.smooth.proposals import cuts as cuts_across
 
 _ANGLES = np.arange(12) * np.pi / 12
 _AXES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).round(12)
@@ -16,7 +18,6 @@ _SIDES = 5
 _SHARPNESS = 3.0
 _ROWS_A_CLASS = 800
 _MOST_COLUMNS = 48
-_FINEST_GAP = 1e-9
 
 
 def proposals(
@@ -39,13 +40,13 @@ def proposals(
     gains, cuts = _scan(table, weights, pairs, price, upright)
     cut_along = ((_AXES[cuts[:, :, 0]] != 0) & (cuts[:, :, 1:2] != 0)).any(axis=1)
     gains -= (charges[pairs] * cut_along).sum(axis=1)
-    gain, threshold = _best_threshold(table, weights, columns, charges)
-    too_fine = np.abs(threshold.lines[:, 0]).sum() > _SHARPNESS * BINS / (2 * REACH)  # for the bins
+    gain, plane = _best_threshold(table, weights, columns, charges)
+    too_fine = np.abs(plane[:-1]).sum() > _SHARPNESS * BINS / (2 * REACH)  # for the bins
     if gain - price > max(gains.max() / (2 if too_fine else 1), 0):
-        yield threshold
+        yield SoftChain.of(plane[None])
     for best in np.argsort(-gains, kind="stable"):
         if gains[best] > -price / 2:
-            yield _polygon(pairs[best], cuts[best])
+            yield _polygon(pairs[best], cuts[best], len(table))
 
 
 def _thinned(weights: Floats) -> Floats:
@@ -72,29 +73,18 @@ def _scan(
 
 def _best_threshold(
     table: Floats, weights: Floats, columns: Integers, charges: Floats
-) -> tuple[float, SoftChain]:
-    """The best upright side and its gain. It goes by rank, so no gap is too fine for it."""
-    if len(weights) < 2:
-        return 0.0, SoftChain()
-    order = np.argsort(table[columns], kind="stable")
-    values = np.take_along_axis(table[columns], order, axis=1)
-    below = np.cumsum(weights[order], axis=1)[:, :-1]
-    gains = np.where(np.diff(values) > _FINEST_GAP, [-below, below - weights.sum()], 0)
-    gains = np.where(gains > 0, gains - charges[columns, None], 0)
-    flipped, column, rank = np.unravel_index(gains.argmax(), gains.shape)
-    cut, sign = values[column, rank : rank + 2].mean(), -1 if flipped else 1
-    beyond = sign * (cut - table[columns[column]])
-    depth = np.median(beyond[(beyond > 0) & (weights < 0)]) if gains.max() > 0 else 1
-    slope = sign * _SHARPNESS / min(depth, 1)
-    return gains.max(), SoftChain(
-        np.full((1, 2), columns[column]), np.array([[slope, 0, -slope * cut]])
-    )
+) -> tuple[float, Floats]:
+    """The gain and plane of the best upright side. It goes by rank, so no gap is too fine."""
+    normals = 1.0 * (columns[:, None] == np.arange(len(table)))
+    cuts = cuts_across(table[columns], weights, normals) if len(weights) > 1 else ()
+    net = [(gain - charges @ (plane[:-1] != 0), plane) for gain, plane in cuts]
+    return max(net, key=itemgetter(0), default=(0, np.zeros(1)))
 
 
-def _polygon(pair: Integers, cuts: Integers) -> SoftChain:
-    columns, lines = [], []
-    for axis, sign, edge in cuts[cuts[:, 1] != 0]:
-        (a, b), offset = _AXES[axis], REACH * (1 - 2 * edge / BINS)
-        columns.append(pair if a and b else pair[[int(a == 0)] * 2])
-        lines.append(sign * np.array([a, b, offset] if a and b else [a + b, 0, offset]))
-    return SoftChain(np.array(columns), _SHARPNESS * np.array(lines))
+def _polygon(pair: Integers, cuts: Integers, width: int) -> SoftChain:
+    axes, signs, edges = cuts[cuts[:, 1] != 0].T
+    planes = np.zeros((len(axes), width + 1))
+    for axis, column in enumerate(pair):
+        planes[:, column] += _AXES[axes, axis]
+    planes[:, -1] = REACH * (1 - 2 * edges / BINS)
+    return SoftChain.of(_SHARPNESS * signs[:, None] * planes)

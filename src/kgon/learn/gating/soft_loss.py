@@ -11,11 +11,14 @@ import numpy as np
 from kgon.arrays import Floats, Mask
 from kgon.learn.gating.soft_chain import SoftChain
 from kgon.learn.objectives import FBeta
+from kgon.learn.rows import Rows
+from kgon.learn.units import Units
 from kgon.model.scores import Scores
 from kgon.solvers.smooth.kernels import WORST
 from kgon.solvers.smooth.soft import SoftRows
 
 _MOST_BETA = 10.0
+_LEAST_EVIDENCE = 8  # a smaller population counts as this many rows, or no side would pay
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class SoftLoss:
     beta: float
     level: float = 1.0
     blank: Mask | None = None
+
+    @classmethod
+    def of(cls, rows: Rows, units: Units, beta: float, evidence: float) -> Self:
+        """Prices are in rows, so the positives are scaled to the `evidence` that they hold."""
+        masses = rows.signed(1, -1) * max(evidence, _LEAST_EVIDENCE) / float(rows.totals.positives)
+        blank = np.isnan(rows.points.T) if rows.has_blanks.any() else None
+        return cls(units.table(rows.points), masses, beta, blank=blank)
 
     @cached_property
     def weights(self) -> Floats:
@@ -51,7 +61,7 @@ class SoftLoss:
     def unlabelled(self, chain: SoftChain) -> Mask:
         if self.blank is None:
             return np.zeros(len(self.masses), dtype=np.bool_)
-        return np.logical_or.reduce(self.blank[np.unique(chain.columns)])
+        return np.logical_or.reduce(self.blank[chain.columns])
 
     def only(self, rows: Mask) -> Self:
         table, blank = self.table.compress(rows, axis=1), self.blank
@@ -64,11 +74,10 @@ class SoftLoss:
 
     def scores(self, chain: SoftChain) -> Scores:
         """How the chain does with hard edges, on the rows that it labels."""
-        kept = np.ones(len(self.masses), dtype=np.bool_)
-        for side in range(len(chain)):
-            kept &= chain.heights(self.table, side) >= 0
         masses = np.abs(self.masses) * ~self.unlabelled(chain)
-        cells = np.bincount(2 * ~kept + (self.masses < 0), masses, minlength=4)
+        cells = np.bincount(
+            2 * ~chain.contains(self.table) + (self.masses < 0), masses, minlength=4
+        )
         return Scores(*cells.tolist())
 
     def score(self, chain: SoftChain) -> float:
@@ -77,20 +86,18 @@ class SoftLoss:
     def measure(self, chain: SoftChain) -> tuple[float, Floats]:
         """The loss without the penalty on sharpness, and the depth of each row."""
         rows, charged = self._labelled(chain)
-        loss, depths = rows.measure(chain.shape(len(self.table)))
+        loss, depths = rows.measure(chain)
         return loss + charged, depths
 
     def loss(self, chain: SoftChain) -> float:
         rows, charged = self._labelled(chain)
-        return rows.loss(chain.shape(len(self.table))) + charged
+        return rows.loss(chain) + charged
 
     def fit(self, chain: SoftChain, beat: float = math.inf) -> SoftChain:
         """Move the sides to a local minimum, or give up once the loss will not get below `beat`."""
         rows, charged = self._labelled(chain)
-        fitted = rows.fit(chain.shape(len(self.table)), beat - charged)
-        lines = np.take_along_axis(fitted.planes, chain.places, axis=1)
-        lines[:, 1] *= chain.slanted
-        return SoftChain(chain.columns, lines, fitted.loss + charged)
+        fitted = rows.fit(chain, beat - charged)
+        return replace(fitted, loss=fitted.loss + charged)
 
     def _labelled(self, chain: SoftChain) -> tuple[SoftRows, float]:
         """The rows that `chain` labels, and the charge for the others."""

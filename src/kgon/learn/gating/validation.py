@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgon.arrays import Integers, Mask
-from kgon.learn.gating.local_search import LocalSearch
-from kgon.learn.gating.margins import NO_MARGIN, agreed, curve_of, meeting
+from kgon.learn.folds import Folds, simplest
+from kgon.learn.gating.local_search import ChainSearch
 from kgon.learn.gating.soft_chain import SoftChain
-from kgon.learn.gating.standard_rows import StandardRows
+from kgon.learn.margins import NO_MARGIN, agreed, curve_of, meeting
 from kgon.learn.rows import Rows
+from kgon.learn.units import Units
 from kgon.model.scores import Floor, Scores
 
 USUAL_PRICE = 1.0
@@ -36,60 +37,55 @@ class Validation:
         return self.curve[self.margin]
 
 
-@dataclass(frozen=True)
-class Folds:
-    """The fold of each row."""
+def folds_of(rows: Rows) -> Folds | None:
+    is_large = np.bincount(rows.positive, minlength=2).min() >= _FEWEST_ROWS
+    return Folds.of(rows, _FOLDS, _GROUP_FOLDS) if is_large else None
 
-    numbers: Integers
-    by_group: bool
 
-    @classmethod
-    def of(cls, rows: Rows) -> "Folds | None":
-        """Whole groups if they allow it, else rows in their order; None if a class is too small."""
-        positive = rows.positive
-        if min(positive.sum(), (~positive).sum()) < _FEWEST_ROWS:
-            return None
-        if (numbers := rows.group_folds(_GROUP_FOLDS)) is not None:
-            return cls(numbers, True)
-        return cls(np.where(positive, np.cumsum(positive), np.cumsum(~positive)) % _FOLDS, False)
+def curve_on(rows: Rows, units: Units, chain: SoftChain) -> list[Scores]:
+    """The scores of a chain at each margin."""
+    depths = units.heights(chain, rows.points).min(axis=0, initial=np.inf)
+    return curve_of(depths, rows.positive, rows.masses)
 
 
 def validate(
-    search: LocalSearch, rows: StandardRows, drawn: Mask, folds: Folds, floor: Floor | None
+    search: ChainSearch,
+    rows: Rows,
+    units: Units,
+    drawn: Integers,
+    folds: Folds,
+    floor: Floor | None,
 ) -> Validation | None:
     """Design afresh in each fold, columns and all, and prune at one price after another.
 
     `search` is on the rows `drawn`, and the curve is of all. None if the time ran out.
     """
-    soft, own, numbers = search.soft, folds.numbers[drawn], range(folds.numbers.max() + 1)
+    soft = search.soft
     prices = _GROUP_PRICES if folds.by_group else _PRICES
 
-    def prune(fold: int) -> list[tuple[SoftChain, float]]:
-        trainee, test = replace(search, soft=soft.only(own != fold)), soft.only(own == fold)
+    def prune(unseen: Mask) -> list[tuple[SoftChain, float]]:
+        trainee, test = replace(search, soft=soft.only(~unseen)), soft.only(unseen)
         trainee.price = prices[0]
         path = [trainee.start()]
         for trainee.price in prices[1:]:
             path.append(trainee.pruned(path[-1]))
         return [(chain, test.measure(chain)[0]) for chain in path]
 
-    paths = search.budget.map(prune, numbers)
+    paths = search.budget.map(prune, list(folds.shares[:, drawn]))
     if search.budget.stopped:
         return None
     losses = np.sum([[loss for _, loss in path] for path in paths], axis=0)
-    doubt = _DOUBT * np.sqrt(min(losses) + 1) * np.abs(np.log2(np.divide(prices, USUAL_PRICE)))
-    choice = int(np.argmin(losses + doubt))
-    chains, curves = tuple(path[choice][0] for path in paths), []
-    for fold, chain in enumerate(chains):
-        unseen = np.flatnonzero(folds.numbers == fold)
-        curves.append(
-            curve_of(rows.depths(chain, unseen), rows.positive[unseen], rows.masses[unseen])
-        )
+    choice = simplest(losses, _DOUBT * np.abs(np.log2(np.divide(prices, USUAL_PRICE))))
+    chains = tuple(path[choice][0] for path in paths)
+    tests = zip(folds.shares, chains, strict=True)
+    curves = [curve_on(rows.where(unseen), units, chain) for unseen, chain in tests]
     curve = [Scores.pooled(parts) for parts in zip(*curves, strict=True)]
     if floor:  # by one standard error to spare, if that can be had
-        spare = math.sqrt(floor.least * (1 - floor.least) / rows.evidence)
-        fewest = min(_FEWEST_ROWS / rows.evidence, 1 / 2)  # fewer rows meet a floor by chance
+        evidence = rows.copies @ rows.positive
+        spare = math.sqrt(floor.least * (1 - floor.least) / evidence)
+        fewest = min(_FEWEST_ROWS / evidence, 1 / 2)  # fewer rows meet a floor by chance
         sound = [x if x.recall >= fewest else Scores(0, 0, 0, 0) for x in curve]
         margin = meeting(replace(floor, least=floor.least + spare), sound) or meeting(floor, sound)
     else:
-        margin = agreed(curves, rows.beta) if folds.by_group else None
+        margin = agreed(curves, soft.beta) if folds.by_group else None
     return Validation(prices[choice], margin or NO_MARGIN, chains, curve)

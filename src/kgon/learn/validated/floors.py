@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgon.learn.margins import MARGINS, curve_of, meeting
 from kgon.learn.rows import Rows
 from kgon.model.scores import Floor
 from kgon.solvers.smooth.soft import SoftRows, SoftShape
 
 _FACTORS = (1, 1 / 3, 3, 1 / 9, 9)
-_TIED = 1e-6
 
 
 def to_floor(shape: SoftShape, soft: SoftRows, rows: Rows, inside: bool, floor: Floor) -> SoftShape:
@@ -19,16 +19,9 @@ def to_floor(shape: SoftShape, soft: SoftRows, rows: Rows, inside: bool, floor: 
     for factor in _FACTORS:
         rival = replace(soft, weights=soft.weights * np.where(rows.positive, 1, factor)).fit(shape)
         depths = sign * rival.part_depths(soft.table).max(axis=0)
-        order = np.argsort(-depths, kind="stable")
-        depths = np.append(depths[order], depths.min() - 1)
-        true, selected = rows.signed(1, 0)[order].cumsum(), rows.masses[order].cumsum()
-        rates = true / selected, true / true[-1]
-        held, free = rates if floor.on_precision else rates[::-1]
-        free = np.where((held >= floor.least) & (-np.diff(depths) > _TIED), free, -1)
-        if free[last := free.argmax()] > most:
-            planes = rival.planes.copy()
-            planes[:, -1] -= sign * depths[last : last + 2].mean()
-            best, most = replace(rival, planes=planes), free[last]
+        curve = curve_of(depths, rows.positive, rows.masses)
+        if (place := meeting(floor, curve)) is not None and floor.rates(curve[place])[1] > most:
+            best, most = rival.inset(sign * MARGINS[place]), floor.rates(curve[place])[1]
     return best
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from kgon.arrays import Floats
 from kgon.errors import InputError
 from kgon.families import Boxes, Family, Halfspaces, Polyhedra, Unions
+from kgon.learn.units import box_of
 from kgon.regions import Box, Polytope, Region, Union
 from kgon.regions.base import ALL_DIGITS
 from kgon.regions.union import parts_of
@@ -103,7 +104,7 @@ class Scope:
         upright = all(np.count_nonzero(sides[:, :-1]) == len(sides) for sides in parts)
         built: list[Region]
         if self.forms[0].upright and upright:
-            built = [box for sides in parts if (box := _box(sides))]
+            built = [box for sides in parts if (box := box_of(sides))]
         else:
             built = [Polytope(sides[:, :-1], sides[:, -1]) for sides in parts]
         is_lone = len(built) == 1 and not isinstance(self.family, Unions)
@@ -123,10 +124,3 @@ class Scope:
         if len(parts) > 1:
             return Unions(part, len(parts))
         return Halfspaces() if part.is_halfspace else part
-
-
-def _box(sides: Floats) -> Box | None:
-    normals, offsets = sides[:, :-1], sides[:, -1:]
-    low = np.where(normals < 0, -offsets, -np.inf).max(axis=0) + 0.0
-    high = np.where(normals > 0, offsets, np.inf).min(axis=0)
-    return Box(low, high) if (low <= high).all() else None

@@ -107,7 +107,7 @@ class Search:
             shape = to_floor(shape, soft, pool.rows, inside, floor)
         points = spaced(pool.rows.points, _GLANCE)[:, own]
         allowed = floor_test(shape, soft, pool.rows, inside, floor)
-        sides = Rounding(shape, soft, points, pool.center[own], pool.scale[own], allowed).sides()
+        sides = Rounding(shape, soft, points, *pool.units.on(own), allowed).sides()
         whole = np.zeros((len(sides), len(pool.table) + 1))
         whole[:, [*own, -1]] = sides
         columns = np.flatnonzero(whole[:, :-1].any(axis=0) | self.scope.keeps_columns)

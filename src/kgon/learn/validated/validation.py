@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgon.arrays import Floats
+from kgon.learn.folds import simplest
 from kgon.learn.objectives import Objective
 from kgon.learn.results import ValidationCurve
 from kgon.learn.validated.design import LIBERTIES, Design, Effort
@@ -35,8 +36,9 @@ def designed_folds(rows: ScaledRows, scope: Scope, whole: Design, budget: Budget
 
     Of the design on all rows, they know only the class inside and the number of parts.
     """
-    soft, shares, parts = rows.soft(budget.stop), rows.folds(), whole.best(1).part_count
-    if shares is not None and len(rows.rows) * whole.best(1).free.sum() > _COSTLY:
+    soft, parts = rows.soft(budget.stop), whole.best(1).part_count
+    shares = list(dealt.shares) if (dealt := rows.folds()) else []
+    if len(rows.rows) * whole.best(1).free.sum() > _COSTLY:
         shares = shares[:2]
     effort = Effort((parts, 1 + (parts == 1)), _WORK)
 
@@ -44,7 +46,7 @@ def designed_folds(rows: ScaledRows, scope: Scope, whole: Design, budget: Budget
         seen = _share_of(soft, 1 - share)
         return Fold(Design.searched(seen, scope, (whole.inside,), effort, budget), share)
 
-    folds = [] if shares is None or budget.stopped else budget.map(design, list(shares))
+    folds = [] if budget.stopped else budget.map(design, shares)
     return folds if all(fold.design.is_found for fold in folds) and not budget.stopped else []
 
 
@@ -54,7 +56,9 @@ def chosen_liberty(rows: SoftRows, folds: list[Fold], budget: Budget) -> int:
     def losses(fold: Fold) -> list[float]:
         return [fold.loss(fold.design.best(liberty), rows) for liberty in range(LIBERTIES)]
 
-    return _simplest(np.sum(budget.map(losses, folds), axis=0), _LIBERTY_DOUBT)
+    return simplest(
+        np.sum(budget.map(losses, folds), axis=0), _LIBERTY_DOUBT * np.arange(LIBERTIES)
+    )
 
 
 def length_curve(
@@ -74,7 +78,7 @@ def length_curve(
     own, *others = budget.map(lambda each: each.by_length(lengths, liberty), designs)
     pairs = list(zip(folds, others, strict=True))
     losses = [[fold.loss(shape, soft) for shape in shapes] for fold, shapes in pairs]
-    chosen = _simplest(np.sum(losses, axis=0), _LENGTH_DOUBT)
+    chosen = simplest(np.sum(losses, axis=0), _LENGTH_DOUBT * np.arange(len(lengths)))
     classes = np.array([rows.rows.signed(1, 0), rows.rows.signed(0, 1)]).T
 
     def cells(each: Design, shapes: list[SoftShape], share: Floats) -> Floats:
@@ -95,10 +99,6 @@ def length_curve(
         lengths[chosen],
     )
     return curve, own[chosen]
-
-
-def _simplest(losses: Floats, doubt: float) -> int:
-    return int(np.argmin(losses + doubt * np.sqrt(losses.min() + 1) * np.arange(len(losses))))
 
 
 def _share_of(rows: SoftRows, share: Floats) -> SoftRows:

@@ -9,7 +9,7 @@ as its rows allow: wide where the classes mix, and a knife's edge where they do 
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from kgon.solvers.smooth.kernels import FREE_SHARPNESS, Slots, descend, expand, 
 FARTHEST = 1e6
 """Standardised values are clipped to this, which keeps the Hessian finite."""
 _NO_GRADIENT, _NO_HESSIAN = np.empty(0), np.empty((0, 0))
+
+Shape = TypeVar("Shape", bound="SoftShape")
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,12 @@ class SoftShape:
         planes, free = np.vstack([self.planes, other.planes]), np.vstack([self.free, other.free])
         return type(self)(planes[order], free[order], parts[order])
 
+    def inset(self, margin: float) -> Self:
+        """With every face moved in by `margin`, in units of its own blur."""
+        return replace(
+            self, planes=np.column_stack([self.planes[:, :-1], self.planes[:, -1] - margin])
+        )
+
     def part_depths(self, table: Floats) -> Floats:
         """For each part and row, the least height above a face."""
         heights = self.planes[:, :-1] @ table + self.planes[:, -1:]
@@ -140,7 +148,7 @@ class SoftRows:
         )
         return gradient, np.triu(upper) + np.triu(upper, 1).T
 
-    def fit(self, shape: SoftShape, beat: float = math.inf) -> SoftShape:
+    def fit(self, shape: Shape, beat: float = math.inf) -> Shape:
         """Move all faces to a local minimum, or give up once the loss will not get below `beat`."""
         arguments = shape.slots, shape.planes[shape.free], float(beat), self.stop
         return shape.with_numbers(*descend(self.table, self.weights, *arguments))
