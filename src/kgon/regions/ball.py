@@ -21,6 +21,7 @@ class Ball(Region):
             raise InputError("A ball needs a finite centre and a finite radius of at least 0.")
         self.dimension = len(self.center)
 
+    @np.errstate(over="ignore")
     def squared_distances(self, points: Floats) -> Floats:
         """From the centre, summed left to right so that every machine and export agrees."""
         total = np.zeros(len(points))

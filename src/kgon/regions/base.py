@@ -38,15 +38,19 @@ class Region(ABC):
         """Which rows of `points` lie in the region."""
         table = self.as_table(points)
         inside = np.empty(len(table), dtype=np.bool_)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for start in range(0, len(table), _BLOCK):  # to hold few cuts at once
-                block = table[start : start + _BLOCK]
-                inside[start : start + _BLOCK] = chosen(self.cuts(block), len(block))
+        for start in range(0, len(table), _BLOCK):  # to hold few cuts at once
+            block = table[start : start + _BLOCK]
+            inside[start : start + _BLOCK] = chosen(self.cuts(block), len(block))
         return inside
 
     def depth(self, points: ArrayLike, scale: ArrayLike = 1.0) -> Floats:
         """Distance to the deciding edge, columns divided by `scale`; negative exactly outside."""
-        return self._depth(self.as_table(points), np.broadcast_to(scale, self.dimension))
+        table = self.as_table(points)
+        with np.errstate(over="ignore", invalid="ignore"):
+            depths = self._depth(table, np.broadcast_to(scale, self.dimension))
+        if (overflown := np.isnan(depths)).any():
+            depths[overflown] = np.where(self.contains(table[overflown]), np.inf, -np.inf)
+        return depths
 
     def describe(self, names: Sequence[str] | None = None) -> str:
         """The region as conditions on the named columns, one to a line, with its exact numbers."""

@@ -84,8 +84,7 @@ def midway(low: float, high: float) -> float:
 
 def heights(normal: Floats, points: Floats) -> Floats:
     """The points along `normal`, exactly as a polytope with that side will measure them."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return _finite(Polytope([normal], [0]).heights(points)[0])
+    return _finite(Polytope([normal], [0]).heights(points)[0])
 
 
 def _finite(values: Floats) -> Floats:

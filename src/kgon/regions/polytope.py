@@ -26,6 +26,7 @@ class Polytope(Region):
             raise InputError("A polytope needs finite offsets and finite, nonzero normals.")
         self.dimension = self.normals.shape[1]
 
+    @np.errstate(over="ignore", invalid="ignore")
     def heights(self, points: Floats) -> Floats:
         """normals @ points.T, summed left to right so that every machine and export agrees."""
         heights = self.normals[:, :1] * points[:, 0]
