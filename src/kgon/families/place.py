@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from kgon.arrays import Floats, Mask
+from kgon.arrays import Floats, Mask, chosen
 from kgon.families.prepare import Prepared
 from kgon.families.solution import Solution
 from kgon.families.solve import Result, solve
@@ -15,6 +15,8 @@ from kgon.geometry.scaling import far_values
 from kgon.regions import Region, Union
 from kgon.regions.rounding import shortest
 from kgon.solvers.budget import Budget
+
+_NOISE = 2.0**-49  # some roundings, of numbers below 1
 
 
 def place(result: Result, budget: Budget) -> Solution:
@@ -46,11 +48,33 @@ def place(result: Result, budget: Budget) -> Solution:
 def _substitutes(result: Result, budget: Budget) -> Iterator[Region]:
     """Shapes for when the best subset hangs on more digits than a region in float64 has."""
     family, problem = result.family, result.problem
+
+    def best(points: Floats, kept: Mask) -> Region:
+        prepared = Prepared(family, points, np.float64)
+        return solve(family, prepared, problem.weights[kept], budget, gap=result.gap).region
+
     yield Union((), problem.points.shape[1])
+    points = problem.points[result.in_range]
+    steps = np.column_stack([_even_steps(column) for column in points.T])
+    if (steps != points).any() and not budget.stopped:
+        cuts = best(steps, result.in_range).cuts(steps)
+        if chosen(cuts, len(steps)).any():
+            yield family.place(points, cuts)
     for points, kept in _simplified(problem.points, result.in_range):
         if not budget.stopped:
-            prepared = Prepared(family, points[kept], np.float64)
-            yield solve(family, prepared, problem.weights[kept], budget, gap=result.gap).region
+            yield best(points[kept], kept)
+
+
+def _even_steps(column: Floats) -> Floats:
+    """The column as whole steps, if it is that but for rounding: standardised grades, say."""
+    levels, index = np.unique(column, return_inverse=True)
+    levels = np.ldexp(levels, -math.frexp(np.abs(levels).max())[1])  # less than 1 in size
+    gaps = np.diff(levels)
+    if not len(gaps) or gaps.min() < 4 * _NOISE:
+        return column
+    steps = np.append(0, np.rint(gaps / gaps.min()).cumsum())
+    errors = levels - levels[0] - steps * ((levels[-1] - levels[0]) / steps[-1])
+    return steps[index] if np.abs(errors).max() <= _NOISE else column
 
 
 def _simplified(points: Floats, kept: Mask) -> Iterator[tuple[Floats, Mask]]:
