@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from typer.main import get_command
 
-from kgon.cli.app import app
+from kgon.cli.app import register
 from kgon.cli.options import search_time
 from kgon.io import load_model
 from tests.commands import kgon, planted, write_planted
@@ -22,8 +22,7 @@ def write(path, **columns):
 
 
 def test_no_option_of_any_command_replaces_itself(capsys):
-    kgon(capsys, "--help")
-    for name, command in get_command(app).commands.items():
+    for name, command in get_command(register()).commands.items():
         for option in command.params:
             if option.param_type_name == "option" and not option.multiple and not option.is_flag:
                 twice = [option.opts[0], 1, f"{option.opts[0]}=2"]

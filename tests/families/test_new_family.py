@@ -7,7 +7,6 @@ import pytest
 
 import kgon
 from kgon.arrays import chosen, weight_of
-from kgon.cli.shapes import _SHAPES
 from kgon.families import FAMILIES
 from kgon.regions.axis_placement import place_box
 from tests import commands
@@ -20,9 +19,12 @@ CORNER = (GRID <= [2, 4]).all(axis=1)
 def quadrants():
     @dataclass(frozen=True)
     class Quadrants(kgon.Family):
-        """The points below and to the left of a corner."""
+        """The points below and to the left of a corner, which is no farther out than `most`."""
+
+        most: tuple[float, ...] = (np.inf, np.inf)
 
         noun = "quadrant"
+        usage = ("--most X,Y The farthest corner of a quadrant.",)
         dimension = 2
         convex = order_only = True
 
@@ -33,8 +35,8 @@ def quadrants():
             return isinstance(region, kgon.Box) and np.isinf(region.low).all()
 
         def solve(self, points, weights, search):
-            for x in np.unique(points[:, 0]):
-                for y in np.unique(points[:, 1]):
+            for x in np.unique(points[:, 0].clip(max=self.most[0])):
+                for y in np.unique(points[:, 1].clip(max=self.most[1])):
                     cuts = (points <= [x, y]).T
                     search.offer(weight_of(weights, cuts.all(axis=0)), [cuts])
             search.tighten(0)
@@ -65,6 +67,7 @@ def test_the_command(quadrants, tmp_path, capsys):
     assert "quadrant" in report
     assert "a <= 2.5" in report
     commands.kgon(capsys, *arguments, "--sides", "3").assert_refused("not with quadrant")
+    assert "a <= 1.5" in commands.kgon(capsys, *arguments, "--most", "1,9").out
 
 
 def test_the_theory(quadrants):
@@ -77,6 +80,11 @@ def test_the_theory(quadrants):
     assert not kgon.theory.shatters(quadrants, [[0, 2], [1, 1], [2, 0]])
 
 
-def test_the_help_names_every_family():
-    """It is written out, since asking the families would load NumPy."""
-    assert [noun for noun in FAMILIES if noun not in _SHAPES] == []
+def test_the_help_and_the_package(quadrants, capsys):
+    text = commands.kgon(capsys, "scan", "--help").out
+    assert "quadrant," in text
+    assert "The farthest corner of a quadrant." in text
+    assert kgon.Quadrants() == quadrants
+    assert {"Quadrants", "Polygons", "maximize"} <= set(kgon.__all__) & set(dir(kgon))
+    with pytest.raises(AttributeError, match="Octants"):
+        _ = kgon.Octants

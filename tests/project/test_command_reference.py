@@ -3,14 +3,14 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from kgon.cli.app import app
+from kgon.cli.app import register
 from tests.commands import kgon
 
 
 def test_the_reference_has_every_command_and_option_and_no_others(capsys):
     page = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     assert kgon(capsys, "--help").status == 0
-    commands = get_command(app).commands
+    commands = get_command(register()).commands
     assert set(re.findall(r"(?m)^## `kgon (\w+)`", page)) == set(commands)
     offered = {
         (option.secondary_opts or option.opts)[0]

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import is_dataclass
 from functools import wraps
 from importlib import import_module
@@ -17,6 +17,7 @@ from kgon.cli.terminal import complain
 from kgon.errors import InputError
 
 BAD_INPUT = 2
+_COMMANDS: list[Callable[..., None]] = []
 
 # Plain help prints in half the time of Rich's, and reads no markup in what the user typed.
 app = typer.Typer(
@@ -55,13 +56,34 @@ class _Command(TyperCommand):
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Register a command. A parameter whose type is a dataclass stands for all of its fields."""
+    """Declare a command. A parameter whose type is a dataclass stands for all of its fields.
+
+    A class that finds its options only once they are needed gives them as `parameters()`.
+    """
+    _COMMANDS.append(function)
+    return function
+
+
+def register(named: Container[str] | None = None) -> typer.Typer:
+    """Put every command on the app. Only those `named` get their options, which may load NumPy."""
+    commands = import_module("kgon.cli.commands")
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    app.registered_commands.clear()
+    for function in _COMMANDS:
+        app.command(cls=_Command)(_flat(function, named is None or function.__name__ in named))
+    return app
+
+
+def _flat(function: Callable[..., None], with_options: bool) -> Callable[..., None]:
     groups: dict[str, Any] = {}
     parameters: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in inspect.signature(function).parameters.items() if with_options else ():
         kind = parameter.annotation
         if is_dataclass(parameter.annotation):
             groups[name] = kind, inspect.signature(kind).parameters
+        elif hasattr(kind, "parameters"):
+            groups[name] = kind, kind.parameters()
         parameters += groups[name][1].values() if name in groups else [parameter]
 
     @wraps(function)
@@ -73,8 +95,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
     flat.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     flat.__annotations__ = {each.name: each.annotation for each in parameters}
-    app.command(cls=_Command)(flat)
-    return function
+    return flat
 
 
 def _print_version(wanted: bool) -> None:
@@ -94,11 +115,8 @@ def _kgon(
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
-    commands = import_module("kgon.cli.commands")
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}")
     try:
-        app(list(arguments), prog_name="kgon")
+        register(arguments)(list(arguments), prog_name="kgon")
     except SystemExit as end:
         return int(end.code or 0)
     except InputError as error:

@@ -1,6 +1,6 @@
 """The options that name a family of shapes."""
 
-from dataclasses import dataclass
+from inspect import Parameter
 from typing import TYPE_CHECKING, Any
 
 from kgon.cli.options import SHAPE
@@ -9,50 +9,52 @@ from kgon.errors import InputError
 if TYPE_CHECKING:
     from kgon.families import Family
 
-_SHAPES = "polygon, box, ball, halfspace, intervals, stripes, polyhedron, union; or auto, to fit."
 
-
-@dataclass(frozen=True)
 class ShapeOptions:
-    """A family's name, and the settings of any family."""
+    """A family's name, and the settings of any family. The families say which there are."""
 
-    shape: str = SHAPE("--shape NAME", _SHAPES, "polygon")
-    sides: str | None = SHAPE("--sides N|auto|any", "Most sides. Default: 4; 3 in a union.")
-    count: str | None = SHAPE("--count N|auto", "Most intervals or stripes. Default: 1.")
-    faces: str | None = SHAPE("--faces N|auto", "Most faces of a polyhedron. Default: 4.")
-    parts: str | None = SHAPE("--parts N|auto", "Most parts of a union. Default: 2.")
-    of: str | None = SHAPE("--of NAME", "The parts of a union: polygon, polyhedron or box.")
-    center: str | None = SHAPE("--center X,Y", "Fix the centre of a ball.")
+    default, also = "polygon", "; or auto, to fit"
+
+    def __init__(self, shape: str, **settings: str | None) -> None:
+        self.shape = shape
+        self.given = {name: text for name, text in settings.items() if text is not None}
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        from kgon.families import FAMILIES
+
+        nouns = ", ".join(sorted(FAMILIES))
+        options = {"shape": SHAPE("--shape NAME", f"{nouns}{cls.also}.", cls.default)}
+        lines = sorted(line.split(maxsplit=2) for kind in FAMILIES.values() for line in kind.usage)
+        for flag, value, _ in lines:
+            text = " ".join(text for other, _, text in lines if other == flag)
+            options[flag.removeprefix("--")] = SHAPE(f"{flag} {value}", text)
+        return {
+            name: Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=str | None)
+            for name, option in options.items()
+        }
 
     def family(self) -> "Family":
-        return family_of(**vars(self))
+        from kgon.families import FAMILIES
+
+        kind, values = _kind("--shape", self.shape), dict[str, Any]()
+        for name, text in self.given.items():
+            if (owner := kind.options().get(name)) is None:
+                owners = " or ".join(noun for noun in FAMILIES if name in FAMILIES[noun].options())
+                raise InputError(f"--{name} goes with --shape {owners}, not with {kind.noun}.")
+            if name == owner.size_name:
+                values[name] = _size(owner, text)
+            else:
+                values[name] = _kind("--of", text) if name == "of" else _numbers(name, text)
+        return kind.from_options(**values)
 
     def family_or_auto(self) -> "Family | str":
         """For a command that can choose the family by validation."""
         if self.shape.lower() != "auto":
             return self.family()
-        for name, text in vars(self).items():
-            if text is not None and name != "shape":
-                raise InputError(f"--shape auto chooses the whole shape, so it takes no --{name}.")
+        for name in self.given:
+            raise InputError(f"--shape auto chooses the whole shape, so it takes no --{name}.")
         return "auto"
-
-
-def family_of(shape: str, **given: str | None) -> "Family":
-    """The family that `--shape` and the options `sides`, `count`, ... and `center` ask for."""
-    from kgon.families import FAMILIES
-
-    kind, values = _kind("--shape", shape), dict[str, Any]()
-    for name, text in given.items():
-        if text is None:
-            continue
-        if (owner := kind.options().get(name)) is None:
-            owners = " or ".join(noun for noun in FAMILIES if name in FAMILIES[noun].options())
-            raise InputError(f"--{name} goes with --shape {owners}, not with {kind.noun}.")
-        if name == "of":
-            values[name] = _kind("--of", text)
-        else:
-            values[name] = _size(owner, text) if name == owner.size_name else _numbers(name, text)
-    return kind.from_options(**values)
 
 
 def _kind(name: str, text: str) -> "type[Family]":

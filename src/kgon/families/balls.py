@@ -30,6 +30,7 @@ class Balls(Family):
     center: tuple[float, ...] | None = None
 
     noun = "ball"
+    usage = ("--center X,Y Fix the centre of a ball.",)
     convex = True
     lacks_one_labelling = True
 

@@ -21,6 +21,8 @@ class Family(ABC):
 
     noun: ClassVar[str]
     """The family's name on the command line and in reports."""
+    usage: ClassVar[tuple[str, ...]] = ()
+    """A line of help for each field that is an option, such as `--sides N Most sides.`"""
     size_name: ClassVar[str | None] = None
     """The field that says how complex a shape may be, if there is one."""
     largest_size: ClassVar[int] = 0

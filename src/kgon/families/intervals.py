@@ -18,6 +18,7 @@ class Intervals(Family):
     count: int = 1
 
     noun = "intervals"
+    usage = ("--count N|auto Most intervals (default 1).",)
     size_name = "count"
     largest_size = 64
     order_only = True

@@ -18,6 +18,7 @@ class Polygons(Family):
     sides: int | None = 4
 
     noun = "polygon"
+    usage = ("--sides N|auto|any Most sides. Default: 4; 3 in a union.",)
     size_name = "sides"
     largest_size = 32
     unlimited = True

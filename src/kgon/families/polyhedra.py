@@ -25,6 +25,7 @@ class Polyhedra(Family):
     faces: int = 4
 
     noun = "polyhedron"
+    usage = ("--faces N|auto Most faces of a polyhedron. Default: 4.",)
     size_name = "faces"
     largest_size = 16
     convex = True

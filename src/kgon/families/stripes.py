@@ -19,6 +19,7 @@ class Stripes(Family):
     count: int = 1
 
     noun = "stripes"
+    usage = ("--count N|auto Most stripes (default 1).",)
     size_name = "count"
     largest_size = 16
 

@@ -31,6 +31,10 @@ class Unions(Family):
     parts: int = 2
 
     noun = "union"
+    usage = (
+        "--parts N|auto Most parts of a union. Default: 2.",
+        "--of NAME The parts of a union: polygon, polyhedron or box.",
+    )
     size_name = "parts"
     largest_size = 8
 

@@ -13,7 +13,6 @@ from kgon.cli.options import (
     PERMUTATIONS,
     SCHEDULER,
     SEARCH,
-    SHAPE,
     Display,
     File,
     PointReading,
@@ -41,9 +40,8 @@ class CountOptions:
     )
 
 
-@dataclass(frozen=True)
 class ClusterShapes(ShapeOptions):
-    shape: str = SHAPE("--shape NAME", "As for fit. Default: ball.", "ball")
+    default, also = "ball", ""
 
 
 @dataclass(frozen=True)
