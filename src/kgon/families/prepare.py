@@ -24,6 +24,14 @@ class Prepared(DistinctRows):
     def __init__(self, family: Family, table: Floats, precision: type) -> None:
         super().__init__(table)
         self.family, self.precision = family, precision
+        self._memo: tuple[bytes, dict[str, Any]] = b"", {}
+
+    def memo(self, weights: Integers) -> dict[str, Any]:
+        """What solvers have worked out from the points and these signs, if they were the last."""
+        signs, memo = np.packbits([weights > 0, weights < 0]).tobytes(), self._memo
+        if signs != memo[0]:
+            memo = self._memo = signs, {}
+        return memo[1]
 
     @cached_property
     def in_range(self) -> Mask:

@@ -23,11 +23,11 @@ class _Rival(Search):
     gap, that would change the path, and with it the shape.
     """
 
-    def __init__(self, family: Family, points: Floats, weights: Integers, outer: Search) -> None:
-        super().__init__(weights, budget=outer.budget)
+    def __init__(
+        self, family: Family, points: Floats, weights: Integers, outer: Search, rounds: float
+    ) -> None:
+        super().__init__(weights, budget=outer.budget, rounds=rounds)
         self.to_beat = max(outer.value, outer.floor)
-        endless = points.shape[1] > _MOST_COLUMNS or (family.unlimited and family.size is None)
-        self.rounds = _ROUNDS if endless else math.inf
         if len(points) > family.exact_up_to(points.shape[1]):
             family.allow_default_gap(self, weights)
         else:
@@ -35,12 +35,7 @@ class _Rival(Search):
 
     @property
     def cutoff(self) -> int:
-        over = self.bound <= self.to_beat or self.rounds < 0
-        return max(super().cutoff, self.bound if over else 0)
-
-    def tighten(self, bound: int) -> None:
-        super().tighten(bound)
-        self.rounds -= 1
+        return max(super().cutoff, self.bound if self.bound <= self.to_beat else 0)
 
 
 def smaller_shapes(
@@ -54,19 +49,18 @@ def smaller_shapes(
     """Offer to `search`, and yield, each shape of the `rivals` that beats it.
 
     Boxes join the rivals where they fit the form. A caller who allows more than the default gap
-    has asked for speed, and gets none of this.
+    has asked for speed, and gets a few rounds of each until that gap is met.
     """
     usual = Search(weights)
     family.allow_default_gap(usual, weights)
-    if search.gap > usual.gap or search.slack > usual.slack:
-        return
-    dimension = points.shape[1]
+    hasty, dimension = search.gap > usual.gap or search.slack > usual.slack, points.shape[1]
     whole = form.sides is None or form.sides >= 2 * dimension
     halved = dimension == 2 and form.sides == 3 and form.parts > 1
     for rival in [Boxes()] * (whole or halved) + list(rivals):
-        if search.stopped or search.bound <= max(search.value, search.floor):
+        if search.done if hasty else search.settled:
             return
-        child = _Rival(rival, points, weights, search)
+        brief = hasty or dimension > _MOST_COLUMNS or (rival.unlimited and rival.size is None)
+        child = _Rival(rival, points, weights, search, _ROUNDS if brief else math.inf)
         rival.solve(points, weights, child)
         value, witness = child.best
         if value > search.value:

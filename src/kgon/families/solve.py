@@ -109,6 +109,7 @@ def solve(
     live, floor = whole != 0, max(scale.total(beat) - granted, 0)
     slack = 0 if scale.tier else scale.total(scale.surplus + Fraction(min(slack, 1e308)))
     search = Search(whole, gap or 0, slack, floor, budget)
+    search.memo = prepared.memo(whole)
     if gap is None and len(live) > family.exact_up_to(problem.points.shape[1]):
         family.allow_default_gap(search, whole)
     if start is not None:

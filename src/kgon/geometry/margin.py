@@ -145,7 +145,7 @@ def _nearest_in_span(corral: Floats) -> tuple[Floats, Floats]:
     if len(corral) == 1:
         return np.ones(1), corral[0]
     edges = (corral[1:] - corral[0]).T
-    inverse = np.linalg.pinv(edges)
+    inverse = np.linalg.lstsq(edges, np.eye(len(edges)), rcond=1e-15)[0]  # as `pinv`, but quicker
     steps = -inverse @ corral[0]
     nearest = corral[0] + edges @ steps
     nearest -= edges @ (inverse @ nearest)  # a thin gap is mostly rounding until projected again

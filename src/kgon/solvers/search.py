@@ -8,9 +8,10 @@ finishes always finds the same shape.
 import copy
 import heapq
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from kgon.arrays import Flag, Integers, Witness, positive_weight
 from kgon.solvers.budget import Budget
@@ -24,6 +25,7 @@ class Search:
 
     The search is over once the bound is within `gap` (a share of the bound) or `slack` (a weight)
     of the best value, or is down to `floor`, the value that a shape must beat to be of interest.
+    A search that is only after a good shape may also end after so many `rounds` of its bound.
     """
 
     def __init__(
@@ -33,14 +35,16 @@ class Search:
         slack: int = 0,
         floor: int = 0,
         budget: Budget | None = None,
+        rounds: float = math.inf,
     ) -> None:
-        self.gap, self.slack, self.floor = gap, slack, floor
+        self.gap, self.slack, self.floor, self.rounds = gap, slack, floor, rounds
         self.budget = budget or Budget()
         self.threads = self.budget.threads
         self.base = 0  # `gap` is a share of what the bound has above this
         self.best: tuple[int, Witness] = (0, [])  # one attribute, as another thread reads it
         self.bound = positive_weight(weights)
         self.stop: Flag = self.budget.stop
+        self.memo: dict[str, Any] = {}  # kept for later weights of the same signs on these points
 
     @property
     def value(self) -> int:
@@ -59,7 +63,12 @@ class Search:
 
     @property
     def done(self) -> bool:
-        return self.stopped or self.bound <= self.cutoff
+        return self.stopped or self.rounds < 0 or self.bound <= self.cutoff
+
+    @property
+    def settled(self) -> bool:
+        """Whether the search is done whatever its gap, which is no reason to skip quick gains."""
+        return self.stopped or self.bound <= max(self.value, self.floor)
 
     def offer(self, value: int, witness: Witness | Callable[[], Witness]) -> None:
         """Keep a shape if it is better. A function is called only then."""
@@ -69,10 +78,13 @@ class Search:
     def tighten(self, bound: int) -> None:
         """Record a proof that no shape beats both `bound` and the best value so far."""
         self.bound = min(self.bound, max(int(bound), self.value))
+        self.rounds -= 1
 
-    def child(self, weights: Integers, floor: int) -> "Search":
-        """An exact search for a subproblem, which stops when this one does."""
-        return Search(weights, floor=floor, budget=self.budget)
+    def child(
+        self, weights: Integers, floor: int = 0, gap: float = 0, rounds: float = math.inf
+    ) -> "Search":
+        """A search for a subproblem, by default exact, which stops when this one does."""
+        return Search(weights, gap, floor=floor, budget=self.budget, rounds=rounds)
 
     def frozen(self) -> "Search":
         """A copy as of now, which a thread can carry on with by itself."""

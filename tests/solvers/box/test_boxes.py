@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import kgon
+from kgon import families
 from kgon.solvers import box
 from kgon.solvers.box.binned import histogram_bound
 from kgon.solvers.box.cuts import find_cuts
+from kgon.solvers.budget import Budget
 from kgon.solvers.search import Search
 from tests.inputs import blobs, noise, table
 from tests.stops import stopped_bounds
@@ -26,7 +28,7 @@ def tiny_steps(monkeypatch):
     monkeypatch.setattr(box, "_LEAST_WORK", 1)
     monkeypatch.setattr(box, "_MOST_WORK", 1)
     monkeypatch.setattr(box, "first_box", lambda cuts, _: (0, cuts.everything()))
-    monkeypatch.setattr(box, "restarts", lambda *_: ())
+    monkeypatch.setattr(box, "restart", lambda *_: ())
     monkeypatch.setattr(box, "ascend", lambda cuts, found, _: (value_of(cuts, found), found))
 
 
@@ -133,3 +135,13 @@ def test_intervals_are_few_and_midway():
     region = solve(kgon.Intervals(3), [0, 1, 2, 4, 10], [2, -1, 1, -5, 1]).region
     assert str(region) == "x <= 0.5\nor 1.5 <= x <= 3\nor x >= 7"
     assert len(solve(kgon.Intervals(3), [0, 1, 2, 3], [-1, 2, 2, -1]).region.parts) == 1
+
+
+def test_cuts_are_kept_for_weights_of_the_same_signs_only(monkeypatch):
+    points, signs = noise(200)
+    prepared, calls = families.prepare(BOXES, points), []
+    cases = [signs, np.where(signs > 0, 3, -2), -signs, -signs * (points[:, 0] > 0.2)]
+    optima = [solve(BOXES, points, weights).value for weights in cases]
+    monkeypatch.setattr(box, "find_cuts", lambda *given: calls.append(1) or find_cuts(*given))
+    assert [families.solve(BOXES, prepared, own, Budget()).value for own in cases] == optima
+    assert len(calls) == 3

@@ -118,7 +118,7 @@ def test_groups_never_charge_too_much_and_charge_more_as_they_grow():
 
 
 def test_every_bound_on_the_way_holds_in_six_columns(monkeypatch):
-    points, weights = blobs(64, 6)
+    points, weights = blobs(80, 6)
     optimum = solved(flats.search_flats, points, weights).value
     monkeypatch.setattr(halfspace, "QUICK_WORK", 0)
     bounds = stopped_bounds(kgon.Halfspaces(), points, weights)

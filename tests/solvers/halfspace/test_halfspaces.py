@@ -7,7 +7,7 @@ import kgon
 from kgon.geometry.exact import null_vector, to_integers
 from kgon.solvers import halfspace
 from kgon.solvers.halfspace import cones, conflicts, degenerate
-from kgon.solvers.halfspace.local_search import local_optima
+from kgon.solvers.halfspace.local_search import SmoothedFits
 from kgon.solvers.halfspace.rows import system_of
 from kgon.solvers.search import Search
 from tests.inputs import blobs, table
@@ -228,7 +228,9 @@ def test_conflicts_never_charge_too_much():
         weights = weights[first]
         if len(points) > 4 and weights.min() < 0 < weights.max():
             system = system_of(points, weights, False)
-            loss, normal = next(local_optima(system, Search(weights)))
+            local = SmoothedFits(system, 0, Search(weights))
+            local.improve(1)
+            loss, normal = -local.value, local.shape
             least = np.maximum(weights, 0).sum() - best(points, weights).value
             bound = max(conflicts._pack(system, normal, 0), default=0)
             assert bound <= least <= loss

@@ -14,7 +14,7 @@ from kgon.solvers.search import Search
 from kgon.solvers.union import bounds, selection
 from kgon.solvers.union.bitsets import pack, undominated, unpack
 from kgon.solvers.union.exact import prove_on_working_set
-from kgon.solvers.union.local_search import LocalSearch
+from kgon.solvers.union.local_search import UnionSearch
 from kgon.solvers.union.parts import list_parts
 from tests.solvers.union.inputs import optimum, solver_cases
 from tests.twins.halfplanes import halfplane_subsets, intersections
@@ -123,7 +123,7 @@ def test_working_set_bound_holds_and_proves():
     proofs = 0
     for points, weights in solver_cases(9, 3, 50):
         search = Search(weights)
-        local = LocalSearch(points, weights, Form(1, 3), search)
+        local = UnionSearch(points, weights, Form(1, 3), search)
         prove_on_working_set(points, weights, Form(1, 3), search, local.adopt)
         assert search.value <= optimum(points, weights, 1, 3) <= search.bound
         proofs += search.done and search.bound < Search(weights).bound

@@ -8,10 +8,10 @@ import pytest
 import kgon
 from kgon.solvers.budget import Budget
 from kgon.solvers.search import Search
-from kgon.solvers.union.local_search import LocalSearch
+from kgon.solvers.union.local_search import UnionSearch
 from kgon.solvers.union.planes import WeightedPoints
 from kgon.solvers.union.subproblems import _most_useful
-from tests.inputs import blobs
+from tests.inputs import blobs, noise
 from tests.support import merge
 
 FAMILIES = [kgon.Unions(kgon.Polyhedra(3), 2), kgon.Unions(kgon.Boxes(), 2), kgon.Polyhedra(4)]
@@ -22,7 +22,7 @@ FAMILIES = [kgon.Unions(kgon.Polyhedra(3), 2), kgon.Unions(kgon.Boxes(), 2), kgo
 def test_a_stopped_search_passes_over_the_table_no_more(family, stage, monkeypatch):
     problem = merge(*blobs(7000, 5))
     search, late = Search(problem.weights), []
-    step, value = getattr(LocalSearch, stage), WeightedPoints.value
+    step, value = getattr(UnionSearch, stage), WeightedPoints.value
 
     def stop(self, *arguments, **options):
         search.stop[0] = 1
@@ -32,7 +32,7 @@ def test_a_stopped_search_passes_over_the_table_no_more(family, stage, monkeypat
         late.append(search.stopped and len(self.weights) == len(problem.weights))
         return value(self, shape)
 
-    monkeypatch.setattr(LocalSearch, stage, stop)
+    monkeypatch.setattr(UnionSearch, stage, stop)
     monkeypatch.setattr(WeightedPoints, "value", counted)
     family.solve(problem.points, problem.weights, search)
     assert search.stopped
@@ -63,3 +63,13 @@ def test_the_least_useful_halfspaces_go_first():
         rests = [np.delete(kept, index, axis=0) for index in range(len(kept))]
         kept = max(rests, key=lambda rest: weights @ rest.any(axis=0))
     assert (_most_useful(halfspaces, weights, 3) == kept).all()
+
+
+@pytest.mark.parametrize(
+    ("family", "dimension"), [(kgon.Unions(kgon.Polyhedra(2), 2), 6), (kgon.Polyhedra(3), 3)]
+)
+def test_with_no_limit_a_search_ends_once_its_gap_has_levelled_off(family, dimension):
+    points, weights = noise(400, dimension)
+    solution = kgon.maximize(family, points, weights, gap=0, time_limit=None)
+    assert 0 < solution.value < solution.bound
+    assert (solution.optimal, solution.stopped) == (False, None)

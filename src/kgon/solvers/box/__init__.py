@@ -15,7 +15,8 @@ from kgon.solvers.box.binned import histogram_bound
 from kgon.solvers.box.bounds import all_boxes
 from kgon.solvers.box.cuts import Cuts, find_cuts
 from kgon.solvers.box.depth_first import Spans, depth_first
-from kgon.solvers.box.local_search import ascend, first_box, restarts
+from kgon.solvers.box.local_search import ascend, first_box, restart
+from kgon.solvers.local_search import LocalSearch
 from kgon.solvers.search import Search, Step, branch_and_bound
 from kgon.solvers.subsample import subsample, whole_weights
 
@@ -26,18 +27,21 @@ _BINS = 512  # which usually leaves less than the default slack, 1% of the light
 
 def solve(points: Floats, weights: Integers, search: Search) -> None:
     inside = _sampled_box(points, weights, search) if len(points) > 10 * _SAMPLE else None
-    cuts = find_cuts(points, weights, search)
+    known = search.memo.get("cuts")
+    cuts = known._replace(weights=weights) if known else find_cuts(points, weights, search)
     if search.stopped:
         return
+    search.memo["cuts"] = cuts
+    local = LocalSearch(search, cuts.everything(), cuts.witness)
     found = first_box(cuts, search) if inside is None else ascend(cuts, cuts.around(inside), search)
-    search.offer(found[0], partial(cuts.witness, found[1]))
+    local.consider(*found)
     if inside is not None and len(cuts.cells) == 2 and search.cutoff > search.value:
         search.tighten(histogram_bound(cuts, _BINS))
     if not search.done:
-        _prove(cuts, found[1], search)
+        _prove(cuts, local, search)
 
 
-def _prove(cuts: Cuts, start: Integers, search: Search) -> None:
+def _prove(cuts: Cuts, local: LocalSearch[Integers], search: Search) -> None:
     root, everything = all_boxes(cuts), np.tile(cuts.everything(), 2).astype(np.int32)
     budget = min(max(24 * cuts.cells.size, _LEAST_WORK), _MOST_WORK)
 
@@ -57,8 +61,7 @@ def _prove(cuts: Cuts, start: Integers, search: Search) -> None:
     search.offer(step.value, step.witness)
     roots = [(cutoff, everything), *step.children]  # the first stands for what the step dropped
     if len(roots) > 1 and len(cuts.cells) > 2:
-        for value, box in restarts(cuts, start, search):
-            search.offer(value, partial(cuts.witness, box))
+        restart(cuts, local)
     if not search.stopped:
         branch_and_bound(search, roots, expand)
 
@@ -67,9 +70,10 @@ def _sampled_box(points: Floats, weights: Integers, search: Search) -> Mask | No
     """Offer a box that is good on a sample, and return its points if it is worth anything."""
     rows, scaled = subsample(weights, _SAMPLE, np.random.default_rng(0))
     cuts = find_cuts(points[rows], whole_weights(scaled), search)
-    box = first_box(cuts, search)[1]
-    box = [(0, box), *restarts(cuts, box, search)][-1][1]
-    kept = points[rows[cuts.witness(box)[0].all(axis=0)]]
+    local = LocalSearch(search, cuts.everything())
+    local.consider(*first_box(cuts, search))
+    restart(cuts, local)
+    kept = points[rows[cuts.witness(local.shape)[0].all(axis=0)]]
     if not len(kept):
         return None
     inside = Box(kept.min(axis=0), kept.max(axis=0)).contains(points)

@@ -1,7 +1,6 @@
 """Good boxes by coordinate ascent: move the two sides on one axis at a time to their best."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from kgon.arrays import Flag, Floats, Integers
 from kgon.compile.intrinsics import is_raised
 from kgon.compile.jit import inner_kernel, kernel
 from kgon.solvers.box.cuts import Cells, Cuts
+from kgon.solvers.local_search import LocalSearch
 from kgon.solvers.search import Search
 
 _MOST_RESTARTS, _RESTART_WORK = 1000, 40_000_000  # the second is in cells of the table
@@ -29,23 +29,20 @@ def first_box(cuts: Cuts, search: Search) -> tuple[int, Integers]:
     return ascend(cuts, cuts.everything(), search, _opening_price(cuts))
 
 
-def restarts(cuts: Cuts, box: Integers, search: Search) -> Iterator[tuple[int, Integers]]:
-    """Ascents from the latest good box with some axes opened, and at a changed price."""
-    rng, axes, everything = np.random.default_rng(0), len(box), cuts.everything()
-    (value, box), opening = ascend(cuts, box, search), _opening_price(cuts)
-    for restart in range(min(_RESTART_WORK // cuts.cells.size, _MOST_RESTARTS, 4 * axes**2)):
-        if search.done:
-            return
+def restart(cuts: Cuts, local: LocalSearch[Integers]) -> None:
+    """Ascents from the best box with some axes opened, and at a changed price."""
+    rng, axes, everything = local.rng, len(cuts.cells), cuts.everything()
+    opening = _opening_price(cuts)
+
+    def attempt() -> tuple[int, Integers]:
         order = rng.permutation(axes)
-        if restart % 4 == 0:
-            found = ascend(cuts, everything, search, opening * 2 ** rng.uniform(-1, 4), order)
-        else:
-            start, opened = box.copy(), order[-rng.integers(1, axes // 2 + 2) :]
-            start[opened] = everything[opened]
-            found = ascend(cuts, start, search, 2 ** rng.uniform(-3, 2), order)
-        if found[0] >= value:
-            value, box = found
-            yield found
+        if local.tries % 4 == 0:
+            return ascend(cuts, everything, local.search, opening * 2 ** rng.uniform(-1, 4), order)
+        start, opened = local.shape.copy(), order[-rng.integers(1, axes // 2 + 2) :]
+        start[opened] = everything[opened]
+        return ascend(cuts, start, local.search, 2 ** rng.uniform(-3, 2), order)
+
+    local.restart(attempt, min(_RESTART_WORK // cuts.cells.size, _MOST_RESTARTS, 4 * axes**2))
 
 
 def _opening_price(cuts: Cuts) -> float:

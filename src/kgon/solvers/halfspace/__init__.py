@@ -10,21 +10,20 @@ are searched, and ties need no rule. The table's shape decides the method:
     conflicts    very many columns: a bound from sets of rows that cannot all hold
 """
 
+import operator
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from kgon.arrays import Floats, Integers, positive_weight
-from kgon.solvers.halfspace.cones import search_cones
+from kgon.solvers.halfspace.cones import search_cones, search_near
 from kgon.solvers.halfspace.conflicts import least_losses_of_conflicts
 from kgon.solvers.halfspace.degenerate import common_null_vector, rank
 from kgon.solvers.halfspace.directions import search_directions
 from kgon.solvers.halfspace.flats import expected_work, search_flats
 from kgon.solvers.halfspace.groups import least_losses_of_groups
-from kgon.solvers.halfspace.local_search import local_optima
+from kgon.solvers.halfspace.local_search import SmoothedFits
 from kgon.solvers.halfspace.rows import system_of
 from kgon.solvers.halfspace.systems import System
 from kgon.solvers.search import Search
@@ -46,11 +45,13 @@ def solve(points: Floats, weights: Integers, search: Search, lifted: bool = Fals
     system = _full_rank(system_of(points, weights, lifted), search)
     (count, size), total = system.rows.shape, positive_weight(weights)
     errors = int(min(np.count_nonzero(weights > 0), np.count_nonzero(weights < 0)))
-    optima, normal = _offered_optima(system, total, search), np.zeros(size)
+    local = SmoothedFits(system, total, search)
     inexact = search.gap > 0 or search.slack > 0  # then the cones would miss a perfect shape
-    if expected_work(count, size, errors) > QUICK_WORK and (inexact or size > 4):
-        for normal in islice(optima, 4 if size > 5 else 1):
-            errors = min(errors, int(np.count_nonzero(system.rows @ normal < 0)))
+    unaided = size == 4 and not search.cutoff  # with nothing to beat yet
+    if expected_work(count, size, errors) > QUICK_WORK and (inexact or size > 4 or unaided):
+        local.improve(4 if size > 5 else 1)
+        if local.shape.any():
+            errors = min(errors, int(np.count_nonzero(system.rows @ local.shape < 0)))
     work = expected_work(count, size, errors)
     if search.done:
         return
@@ -59,16 +60,17 @@ def solve(points: Floats, weights: Integers, search: Search, lifted: bool = Fals
     fewest = FEWEST_FOR_DIRECTIONS.get(size, np.inf) * (1 if inexact or size > 4 else _EXACT_FACTOR)
     if count >= fewest and not search.done:
         search_directions(system, total, search, lifted)
+    elif size == 4 and local.shape.any() and not search.done:
+        search_near(system, total, search, local.shape)
     if search.done:
         return
     if size in FLATS_WORK:
         search_cones(system, total, search)
     elif size <= MOST_FLAT_AXES:
-        losses = least_losses_of_groups(system, errors, search)
-        _search_beside(losses, optima, system, total, search)
+        _search_beside(least_losses_of_groups(system, errors, search), local)
         search_flats(system, total, search)
     else:
-        _search_beside(least_losses_of_conflicts(system, normal), optima, system, total, search)
+        _search_beside(least_losses_of_conflicts(system, local.shape), local)
 
 
 def _work_for_flats(points: Floats, size: int, search: Search) -> float:
@@ -93,23 +95,9 @@ def _full_rank(system: System, search: Search) -> System:
     return system
 
 
-def _offered_optima(system: System, total: int, search: Search) -> Iterator[Floats]:
-    """Until `search.done`: the best normal after each try of local search, once it is offered."""
-    optima = local_optima(system, search)
-    while not search.done:
-        loss, normal = next(optima)
-        search.offer(total - loss, partial(system.witness, normal))
-        yield normal
-
-
-def _search_beside(
-    losses: Iterator[int], optima: Iterator[Floats], system: System, total: int, search: Search
-) -> None:
+def _search_beside(losses: Iterator[int], local: SmoothedFits) -> None:
     """Run local search beside a bound, until `search.done` or the bound's `losses` end."""
-    tries = min(1 + _LOCAL_ENTRIES // system.rows.size, 8)
-    while not search.done:
-        turns: list[Iterator[Any]] = [islice(losses, 1), islice(optima, tries)]
-        found = search.map(list, turns)[0]
-        if not found:
-            return
-        search.tighten(total - found[0])
+    search, tries = local.search, min(1 + _LOCAL_ENTRIES // local.system.rows.size, 8)
+    turns = [partial(next, losses, None), partial(local.improve, tries)]
+    while not search.done and (loss := search.map(operator.call, turns)[0]) is not None:
+        search.tighten(local.total - loss)

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from kgon.arrays import Floats
-from kgon.geometry.exact import Exact
+from kgon.geometry.exact import Exact, to_integers
 from kgon.geometry.lanes import LANES
 from kgon.solvers.halfspace.blocks import CONE, DEEPEST, live_members
 from kgon.solvers.halfspace.degenerate import has_few_members, resolve
@@ -26,6 +26,7 @@ PASSES = 100  # or this many for each word that it had to load
 _MOST_DEGENERATE = 8
 _GROWTH = 8
 _BATCH = 16
+_NEAR = 0.04  # the width of the cone around a guess, as a share of one of the first
 
 
 def is_small(system: System) -> bool:
@@ -49,6 +50,19 @@ def search_cones(system: System, total: int, search: Search) -> None:
         search.floor = max(floor, total - aim)
         rounds.append((aim, search_round(system, total, search, _fan(system), depth_first=True)))
         search.floor = floor
+
+
+def search_near(system: System, total: int, search: Search, normal: Floats) -> None:
+    """Offer the best normal in a narrow cone around this one.
+
+    Depth first, the proof meets the best normal late, and without it takes nearly twice as long.
+    """
+    shares = [(np.linalg.solve(cone.corners.T, normal), cone.corners) for cone in _fan(system)]
+    share, corners = max(shares, key=lambda pair: pair[0].min())  # the cone that holds it
+    narrow = normal / share.sum() + _NEAR * (corners - corners.mean(axis=0))
+    own = search.frozen()
+    search_round(system, total, own, [Cone.spanning(system, to_integers(narrow)[0])], True)
+    search.offer(*own.best)
 
 
 def _next_aim(rounds: list[tuple[int, int]], goal: int, pole: float) -> int:

@@ -40,7 +40,7 @@ _FEW_POINTS, _MOST_SMALL = 500, 30_000  # on so few points, so many steps are be
 _NODE_BYTES = 400
 
 
-class Node(NamedTuple):
+class OpenPrism(NamedTuple):
     prism: Floats
     members: Members
     """The points that the prism's shapes of interest may differ on."""
@@ -54,7 +54,7 @@ def search_directions(system: System, total: int, search: Search, lifted: bool) 
     solver = _Solver(system, total, search)
     everyone = np.arange(len(solver.table), dtype=np.int32)
     prisms = _orthants(solver.table, lifted)
-    roots = [(search.bound, Node(prism, everyone, solver.base, 0)) for prism in prisms]
+    roots = [(search.bound, OpenPrism(prism, everyone, solver.base, 0)) for prism in prisms]
     asked, search.gap = search.gap, max(search.gap, LEAST_GAP)
     with suppress(GiveUpError):
         branch_and_bound(search, roots, solver.expand, 16)
@@ -73,7 +73,7 @@ class _Solver:
         self.base = total - weight_of(masses, rows[:, 0] > 0)
         self.tied, self.small, self.room = itertools.count(), 0, search.budget.memory // 2
 
-    def expand(self, node: Node, cutoff: int) -> Step[Node]:
+    def expand(self, node: OpenPrism, cutoff: int) -> Step[OpenPrism]:
         prism, size = node.prism, len(node.prism)
         if self.search.stopped:
             return Step()
@@ -110,8 +110,8 @@ class _Solver:
         return value if np.abs(heights).min() > MARGIN else 0, partial(self.system.witness, normal)
 
     def _children(
-        self, pieces: Floats, bounds: Floats, own: Node, outer: Node
-    ) -> Iterator[tuple[int, Node]]:
+        self, pieces: Floats, bounds: Floats, own: OpenPrism, outer: OpenPrism
+    ) -> Iterator[tuple[int, OpenPrism]]:
         """The pieces, with a list of points of their own if it is worth its memory.
 
         This runs between steps, in a fixed order.
@@ -124,9 +124,12 @@ class _Solver:
         if self.room < -self.search.budget.memory // 2 or self.small > _MOST_SMALL:
             raise GiveUpError
         for piece, bound in zip(pieces, bounds.tolist(), strict=True):
-            yield own.base + int(bound), Node(piece, outer.members, outer.base, outer.depth + 1)
+            yield (
+                own.base + int(bound),
+                OpenPrism(piece, outer.members, outer.base, outer.depth + 1),
+            )
 
-    def _by_cones(self, node: Node) -> Step[Node]:
+    def _by_cones(self, node: OpenPrism) -> Step[OpenPrism]:
         """Search the normals in these directions: those above a middle offset, and those below."""
         if next(self.tied) >= _MOST_TIED:
             raise GiveUpError

@@ -21,9 +21,9 @@ from kgon.compile.intrinsics import is_raised
 from kgon.compile.jit import inner_kernel, kernel, signed
 from kgon.solvers.halfspace.elimination import TINY, Levels, eliminate, first_level, settle
 from kgon.solvers.halfspace.pivots import (
-    Scratch,
+    PivotBuffers,
     find_reference,
-    new_scratch,
+    new_buffers,
     pivots_by_histogram,
     pivots_by_reference,
     whiten,
@@ -98,13 +98,13 @@ def _search_flat(flat: Flat, limit: int, stop: Flag) -> tuple[list[Flat], int, M
         return [], flat.lost, flat.allowed
     width = -(-count // _PADDING) * _PADDING
     levels = first_level(system, flat.lost, flat.allowed, width)
-    scratch = new_scratch(system, width)
+    buffers = new_buffers(system, width)
     pivots, best = np.empty((size + 2, width + 1), np.int64), np.empty(width, np.bool_)
     left = _Left(
         np.empty((_MOST_LEFT + size, size + 2), np.int64),
         np.empty((_MOST_LEFT + size, width), np.bool_),
     )
-    loss, found = _depth_first(levels, scratch, flat.path, pivots, limit, WORK, best, left, stop)
+    loss, found = _depth_first(levels, buffers, flat.path, pivots, limit, WORK, best, left, stop)
     flats = [
         Flat(system, flat.lost, path[2 : 2 + path[0]], allowed[:count].copy(), bool(path[1]))
         for path, allowed in zip(left.paths[:found], left.allowed, strict=False)
@@ -144,7 +144,7 @@ def _eliminate_exactly(flat: Flat) -> Flat:
 @kernel
 def _depth_first(
     levels: Levels,
-    scratch: Scratch,
+    buffers: PivotBuffers,
     start: Integers,
     pivots: Integers,
     limit: int,
@@ -165,11 +165,11 @@ def _depth_first(
         waiting = pivots[level]
         if fresh:
             waiting[width], loss = _list_pivots(
-                levels, level, others, scratch, start, limit, waiting
+                levels, level, others, buffers, start, limit, waiting
             )
             for row in range(width * (loss < limit)):
                 unsettled = levels.masses[level, row] > 0
-                best[row] = scratch.heights[row] > 0 if unsettled else levels.satisfied[row]
+                best[row] = buffers.heights[row] > 0 if unsettled else levels.satisfied[row]
             limit, fresh = min(limit, loss), False
         spent = begun and (work > budget or found >= _MOST_LEFT or is_raised(stop))
         hopeless = levels.lost[level] >= limit
@@ -183,9 +183,9 @@ def _depth_first(
         pivot = path[level] = waiting[waiting[width]]
         # A row that is parallel to an earlier pivot has been tried with it.
         if levels.allowed[level, pivot] or level < len(start) or level == size - 1:
-            column = _pivot_column(levels, level, pivot, scratch.factors[level])
-            eliminate(levels, level, pivot, column, scratch.spare)
-            others = settle(levels, level, pivot, column, scratch.spare)
+            column = _pivot_column(levels, level, pivot, buffers.factors[level])
+            eliminate(levels, level, pivot, column, buffers.spare)
+            others = settle(levels, level, pivot, column, buffers.spare)
             work += (width + 32) * (1 + (size - level > 3))
             level, fresh, begun = level + 1, True, level >= len(start)
     return limit, found
@@ -196,14 +196,14 @@ def _list_pivots(
     levels: Levels,
     level: int,
     others: int,
-    scratch: Scratch,
+    buffers: PivotBuffers,
     start: Integers,
     limit: int,
     pivots: Integers,
 ) -> tuple[int, int]:
     """The number of `pivots` of a level with so many unsettled rows, and the loss of a normal.
 
-    That normal is at `scratch.heights`; if none is certain, the loss is at least `limit`. The
+    That normal is at `buffers.heights`; if none is certain, the loss is at least `limit`. The
     number is -1 if rows are unsure (`others` is -1), and a better normal may hang on them.
     """
     axes, masses = levels.values.shape[1] - level, levels.masses[level]
@@ -211,14 +211,14 @@ def _list_pivots(
         return 0, levels.lost[level]
     if others < 0 and axes != 2:
         return -int(axes > 2 or levels.lost[level] + _lighter_side(levels, level) < limit), limit
-    whiten(levels, level, scratch)
+    whiten(levels, level, buffers)
     if level < len(start) or axes == 1:
         pivots[0] = start[level] if level < len(start) else _any_row(masses)
         return 1, limit
     if axes == 2:
-        return pivots_by_histogram(levels, level, scratch, limit, pivots, others > 0), limit
-    find_reference(levels, level, scratch, min(5 << (axes - 3), 200))
-    return pivots_by_reference(levels, level, scratch, limit, pivots)
+        return pivots_by_histogram(levels, level, buffers, limit, pivots, others > 0), limit
+    find_reference(levels, level, buffers, min(5 << (axes - 3), 200))
+    return pivots_by_reference(levels, level, buffers, limit, pivots)
 
 
 @inner_kernel

@@ -5,14 +5,12 @@ the wrong side, and sharpened step by step while Newton's method follows its min
 seeded, so the same table always gets the same guesses.
 """
 
-from collections.abc import Iterator
-from itertools import count
-
 import numpy as np
 
 from kgon.arrays import Floats
 from kgon.solvers.halfspace.blocks import MARGIN
 from kgon.solvers.halfspace.systems import System
+from kgon.solvers.local_search import LocalSearch
 from kgon.solvers.search import Search
 from kgon.solvers.subsample import subsample
 
@@ -22,21 +20,27 @@ _MOST_PRODUCTS = 10**9  # in one step, which cannot be stopped
 _LEVEL = 2.0  # the loss levels off this far on the wrong side
 
 
-def local_optima(system: System, search: Search) -> Iterator[tuple[int, Floats]]:
-    """Without end: the least loss so far, and its normal, whose signs are all certain."""
-    rng = np.random.default_rng(0)
-    rows, masses = system.rows, system.masses
-    signed = np.where(rows[:, 0] > 0, masses, -masses)
-    least, best = int(masses.sum()) + 1, np.zeros(rows.shape[1])
-    most = min(_MOST_ENTRIES // len(best), _MOST_PRODUCTS // len(best) ** 2)
-    for attempt in count():
-        members, shares = subsample(signed, min(_SAMPLE << attempt // 4, most), rng)
+class SmoothedFits(LocalSearch[Floats]):
+    """A shape is a normal whose signs are all certain. It is worth `total` less what it loses."""
+
+    def __init__(self, system: System, total: int, search: Search) -> None:
+        super().__init__(search, np.zeros(system.rows.shape[1]), system.witness)
+        self.system, self.total = system, total
+
+    def improve(self, tries: int) -> None:
+        self.restart(self._attempt, tries)
+
+    def _attempt(self) -> tuple[float, Floats]:
+        rows, masses, rng, search = self.system.rows, self.system.masses, self.rng, self.search
+        most = min(_MOST_ENTRIES // rows.shape[1], _MOST_PRODUCTS // rows.shape[1] ** 2)
+        signed = np.where(rows[:, 0] > 0, masses, -masses)
+        members, shares = subsample(signed, min(_SAMPLE << self.tries // 4, most), rng)
         while True:
             shares = np.abs(shares) / np.abs(shares).mean()
             sample, basis = _whiten(rows[members])
-            if attempt % 2:
-                start = _perturb(np.linalg.pinv(basis) @ best, rng)
-            elif attempt:  # favour some rows, and one class
+            if self.tries % 2:
+                start = _perturb(np.linalg.pinv(basis) @ self.shape, rng)
+            elif self.tries:  # favour some rows, and one class
                 tilt = np.where(rows[members, 0] > 0, 4 ** rng.normal(), 1)
                 start = _logistic(sample, shares * tilt * rng.exponential(size=len(tilt)), search)
             else:
@@ -45,15 +49,14 @@ def local_optima(system: System, search: Search) -> Iterator[tuple[int, Floats]]
             normal /= np.abs(normal).sum() or 1
             heights = rows @ normal
             loss = int(masses @ (heights < 0))
-            if loss < least and np.abs(heights).min() > MARGIN:
-                least, best = loss, normal
+            value = self.total - loss if np.abs(heights).min() > MARGIN else -np.inf
             if not loss or (heights[members] <= 0).any() or search.stopped:
-                break
+                return value, normal
+            self.consider(value, normal)
             # The sample is separable. Add the rows that fare worst, and see if it still is.
             worst = np.argpartition(heights, min(_SAMPLE, len(rows) - 1))[:_SAMPLE]
             members = np.union1d(members, worst)
             shares = masses[members].astype(np.float64)
-        yield least, best
 
 
 def _perturb(normal: Floats, rng: np.random.Generator) -> Floats:

@@ -21,7 +21,7 @@ _MOST_BINS = 512
 _SHEAR = 0.3719  # keeps the rows of a grid off the ends of the bins
 
 
-class Scratch(NamedTuple):
+class PivotBuffers(NamedTuple):
     scales: Floats
     """For each row, a factor that makes it about as long as the others."""
     factors: Floats
@@ -35,13 +35,13 @@ class Scratch(NamedTuple):
     sums: Integers
 
 
-def new_scratch(system: System, width: int) -> Scratch:
+def new_buffers(system: System, width: int) -> PivotBuffers:
     count, size = system.rows.shape
     scales, heights, spare = np.zeros((3, width))
     scales[:count] = 1 if system.unscaled()[0] is system.rows else np.abs(system.rows[:, 0])
     factors, white = np.zeros((size + 1, size, size)), np.empty((size, width))
     bins, sums = np.empty(width, np.int64), np.empty(min(width, _MOST_BINS) + 1, np.int64)
-    return Scratch(scales, factors, white, heights, spare, np.empty((3, size)), bins, sums)
+    return PivotBuffers(scales, factors, white, heights, spare, np.empty((3, size)), bins, sums)
 
 
 @instruction
@@ -69,29 +69,29 @@ def _add_multiple(total: Floats, factor: float, vector: Floats) -> None:
 
 
 @inner_kernel
-def whiten(levels: Levels, level: int, scratch: Scratch) -> None:
+def whiten(levels: Levels, level: int, buffers: PivotBuffers) -> None:
     """Gram-Schmidt on the columns: fill in `white`, but for its lengths, and `factors[level]`."""
-    masses, factor, scales = levels.masses[level], scratch.factors[level], scratch.scales
+    masses, factor, scales = levels.masses[level], buffers.factors[level], buffers.scales
     for axis in range(len(factor) - level):
-        column, white = levels.values[level, axis], scratch.white[axis]
+        column, white = levels.values[level, axis], buffers.white[axis]
         for row in range(len(white)):
             white[row] = column[row] * scales[row] if masses[row] else 0.0
         for other in range(axis):
-            factor[axis, other] = _dot(white, scratch.white[other]) / factor[other, other]
-            _add_multiple(white, -factor[axis, other], scratch.white[other])
+            factor[axis, other] = _dot(white, buffers.white[other]) / factor[other, other]
+            _add_multiple(white, -factor[axis, other], buffers.white[other])
         factor[axis, axis] = _dot(white, white) + TINY
 
 
 @inner_kernel
-def find_reference(levels: Levels, level: int, scratch: Scratch, steps: int) -> None:
+def find_reference(levels: Levels, level: int, buffers: PivotBuffers, steps: int) -> None:
     """Put in `normals[0]` a normal that loses few of the allowed rows, by a smoothed perceptron."""
     factor, white, heights, pulls = (
-        scratch.factors[level],
-        scratch.white,
-        scratch.heights,
-        scratch.spare,
+        buffers.factors[level],
+        buffers.white,
+        buffers.heights,
+        buffers.spare,
     )
-    best, normal, push = scratch.normals[0], scratch.normals[1], scratch.normals[2]
+    best, normal, push = buffers.normals[0], buffers.normals[1], buffers.normals[2]
     size, masses, allowed = len(factor) - level, levels.masses[level], levels.allowed[level]
     for row in range(len(pulls)):
         pulls[row] = TINY
@@ -138,19 +138,19 @@ def find_reference(levels: Levels, level: int, scratch: Scratch, steps: int) -> 
 
 @inner_kernel
 def pivots_by_reference(
-    levels: Levels, level: int, scratch: Scratch, limit: int, pivots: Integers
+    levels: Levels, level: int, buffers: PivotBuffers, limit: int, pivots: Integers
 ) -> tuple[int, int]:
     """List the pivots, the first to try last. Returns their number, and the reference's loss.
 
     The loss is `limit` unless every sign in `heights` is certain.
     """
-    heights, margins, masses = scratch.heights, scratch.spare, levels.masses[level]
+    heights, margins, masses = buffers.heights, buffers.spare, levels.masses[level]
     size = len(levels.values[level]) - level
     for row in range(len(heights)):
         heights[row], margins[row] = 0.0, TINY
     for axis in range(size):
         share, values, errors = (
-            scratch.normals[0, axis],
+            buffers.normals[0, axis],
             levels.values[level, axis],
             levels.errors[level, axis],
         )
@@ -168,7 +168,7 @@ def pivots_by_reference(
         count += wanted & levels.allowed[level, row] & (masses[row] > 0)
     for entry in range(count):  # by insertion
         row, slot = pivots[entry], entry
-        key = margins[row] = -heights[row] * scratch.scales[row]
+        key = margins[row] = -heights[row] * buffers.scales[row]
         while slot and margins[pivots[slot - 1]] > key:
             pivots[slot] = pivots[slot - 1]
             slot -= 1
@@ -178,7 +178,7 @@ def pivots_by_reference(
 
 @inner_kernel
 def pivots_by_histogram(
-    levels: Levels, level: int, scratch: Scratch, limit: int, pivots: Integers, complete: bool
+    levels: Levels, level: int, buffers: PivotBuffers, limit: int, pivots: Integers, complete: bool
 ) -> int:
     """List the pivots of a level with two axes, and return their number.
 
@@ -187,9 +187,9 @@ def pivots_by_histogram(
     The rows' directions go into bins around the circle. A normal at right angles to a row loses
     all the bins on one side, from that row's to the opposite one. A row in no sure bin is spared.
     """
-    xs, ys, factor = levels.values[level, 0], levels.values[level, 1], scratch.factors[level]
+    xs, ys, factor = levels.values[level, 0], levels.values[level, 1], buffers.factors[level]
     x_errors, y_errors = levels.errors[level, 0], levels.errors[level, 1]
-    masses, bins, sums = levels.masses[level], scratch.bins, scratch.sums
+    masses, bins, sums = levels.masses[level], buffers.bins, buffers.sums
     half = len(sums) // 2
     # Two shears and a stretch spread the directions out, and are invertible whatever the factors.
     slope, stretch = factor[1, 0], np.sqrt(factor[1, 1] / factor[0, 0]) + TINY

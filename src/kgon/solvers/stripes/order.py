@@ -6,11 +6,11 @@ up. Points are read from its right to its left, just before or just after it, so
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, Witness, weight_of
+from kgon.arrays import Floats, Integers, Witness
 from kgon.compile.jit import inner_kernel, kernel, unsigned
 from kgon.geometry.predicates import cross_sign
 from kgon.geometry.rows import row_order
-from kgon.geometry.runs import heaviest_runs
+from kgon.solvers.intervals import best_in_order
 
 # A product of two differences is rounded three times, and the height and its limit once each: less
 # than 8 u of the two products' sizes. Nothing underflows, as a column spans at most 120 orders.
@@ -30,16 +30,6 @@ def best_across(
 ) -> tuple[int, Witness]:
     """The best stripes in one direction."""
     return best_in_order(weights, order_across(points, direction, after), count)
-
-
-def best_in_order(weights: Integers, order: Integers, count: int) -> tuple[int, Witness]:
-    """The best stripes across which the points lie in `order`. Each has two cuts."""
-    inside = heaviest_runs(weights[order], count)
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    ends = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-    witness = [np.stack([ranks >= first, ranks < end]) for first, end in ends.tolist()]
-    return weight_of(weights[order], inside), witness
 
 
 @kernel

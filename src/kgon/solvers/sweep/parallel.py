@@ -15,8 +15,8 @@ from kgon.dynamic.treap import LEFT, RIGHT
 from kgon.errors import InputError
 from kgon.geometry.directions import sort_directions
 from kgon.geometry.predicates import orientation, pair_turn
+from kgon.solvers.intervals import best_in_order
 from kgon.solvers.search import Search
-from kgon.solvers.stripes.order import best_in_order
 
 _MOST_POINTS = 6_000  # each pair takes 48 bytes
 

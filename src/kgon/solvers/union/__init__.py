@@ -7,23 +7,25 @@ best. On many, the local search and the `bounds` take turns, each longer than th
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, Witness, positive_weight, weight_of
-from kgon.geometry.runs import heaviest_runs
+from kgon.arrays import Floats, Integers, Witness, positive_weight
+from kgon.solvers import intervals
 from kgon.solvers.complement import Complement, complement
 from kgon.solvers.form import Form
 from kgon.solvers.search import Search
 from kgon.solvers.union.bounds import GROWTH, Bounds
-from kgon.solvers.union.exact import is_settled, prove, prove_on_working_set
-from kgon.solvers.union.local_search import LocalSearch
-from kgon.solvers.union.subproblems import best_part, from_best_box, has_solver, solve_part
+from kgon.solvers.union.exact import prove, prove_on_working_set
+from kgon.solvers.union.local_search import UnionSearch
+from kgon.solvers.union.subproblems import from_best_box, has_solver, solve_part
 
 _TINY = 40  # so few points are listed sooner than a first shape is found
 _LONG = 50_000
-_SMALLER_ROUNDS = 20
+_BOX_ROUNDS = 20
+_PATIENCE, _PROGRESS = 3, 0.95  # with no time limit, so many levels must cut the gap to this share
 
 
 def solve(
@@ -36,7 +38,7 @@ def solve(
     """
     dimension = points.shape[1]
     if dimension == 1 and form.sides != 1:
-        _solve_line(weights, form.parts, search)
+        intervals.solve_as_parts(weights, form.parts, search)
     elif form.parts == 1 and has_solver(form, dimension):
         solve_part(points, weights, form, search)
     elif form.parts == 1 or (form.sides == 1 and dimension <= 2):
@@ -60,14 +62,6 @@ def _ranks(points: Floats, search: Search) -> Floats:
     return np.column_stack(search.map(rank, list(points.T)))
 
 
-def _solve_line(weights: Integers, parts: int, search: Search) -> None:
-    inside, places = heaviest_runs(weights, parts), np.arange(len(weights))
-    ends = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-    runs = [np.array([places >= first, places < end]) for first, end in ends]
-    search.offer(weight_of(weights, inside), runs)
-    search.tighten(0)
-
-
 def _search(
     points: Floats, weights: Integers, form: Form, search: Search, smaller: Iterator[Witness]
 ) -> None:
@@ -78,7 +72,7 @@ def _search(
         return
     constant = max(int(weights.sum()), 0)
     started = search.value > constant
-    local = LocalSearch(points, weights, form, search)
+    local = UnionSearch(points, weights, form, search)
     if search.stopped:
         return
     tighten = Bounds(points, weights, form, search).tighten
@@ -89,52 +83,37 @@ def _search(
         prove(points, weights, form, search)
         if search.done:
             return
-    tighten(rounds=2 if search.floor > search.value else count <= _LONG)
+    outdone = search.floor > search.value + 2 * search.slack  # then a bound may end the search
+    tighten(rounds=2 if outdone else count <= _LONG)
 
     def is_weak() -> bool:
         return 4 * (search.value - constant) < positive_weight(weights) - constant
 
+    def try_best_box(level: int) -> None:
+        """Seek one box on all the points, as a sample may miss a small cluster."""
+        if not search.settled and (is_weak() or points.shape[1] > 2 or form.upright):
+            rounds = int(_BOX_ROUNDS * GROWTH**level)
+            for witness in from_best_box(points, weights, form, search, rounds):
+                local.take_up(witness)
+
     # A sample shows a strong optimum well enough, and on a long table the other solvers are slow.
-    smaller_at, tried = 0 if points.size <= 3 * _LONG else 3, -1
-    if is_weak() and points.shape[1] == 2 and not form.upright and count > _LONG:
-        _try_best_box(local, _SMALLER_ROUNDS)  # one round for a polygon may take all the time
-        smaller_at = 0
-    elif is_weak():
-        _try_smaller_shapes(local, _SMALLER_ROUNDS, weak=True)
-        smaller_at = 3
+    box_level, tried, gaps = 3 if is_weak() or points.size > 3 * _LONG else 0, -1, []
+    if is_weak():
+        try_best_box(0)
     local.explore(patience=1 if started else 4)
     local.polish()
     tighten(rounds=count > _LONG)  # a smaller family may take all the time that is left
     for witness in smaller:
         local.take_up(witness)
     for level in itertools.count():
-        if level == smaller_at or (level > smaller_at and level % 3 == 0 and is_weak()):
-            _try_smaller_shapes(local, int(_SMALLER_ROUNDS * GROWTH**level), is_weak())
+        if level == box_level or (level > box_level and level % 3 == 0 and is_weak()):
+            try_best_box(level)
         if count > most and search.value > tried:
             prove_on_working_set(points, weights, form, search, local.adopt)
         tried, bounded = search.value, tighten(rounds=1)
-        if search.done:
+        gaps.append(search.bound - search.value)
+        levelled = level >= _PATIENCE and gaps[-1] > _PROGRESS * gaps[-1 - _PATIENCE]
+        if search.done or (levelled and search.budget.remaining == math.inf):
             return
         # On a short table a round of the bounds is short too.
         local.wander(int(GROWTH**level * (min(count, 5000) / 10_000 if bounded else 2)))
-
-
-def _try_best_box(local: LocalSearch, rounds: int) -> None:
-    points, _, weights = local.everything
-    for witness in from_best_box(points, weights, local.form, local.search, rounds):
-        local.take_up(witness)
-
-
-def _try_smaller_shapes(local: LocalSearch, rounds: int, weak: bool) -> None:
-    """Seek one box and one part on all the points, as a sample may miss a small cluster."""
-    (points, _, weights), form, search = local.everything, local.form, local.search
-    if is_settled(search):
-        return
-    if weak or points.shape[1] > 2:  # in the plane, the polygon solver finds any large box
-        _try_best_box(local, rounds)
-    if search.stopped:
-        return
-    # The halfspace solver takes seconds to compile, and would not make up a tenth of the gain.
-    gain = search.value - max(int(weights.sum()), 0)
-    if form.sides != 1 or weak or search.value - local.best_rough_halfspace() < gain / 10:
-        local.take_up(best_part(points, weights, form, search, rounds))

@@ -11,7 +11,6 @@ from kgon.solvers.binning import Binning, histogram
 from kgon.solvers.form import Form
 from kgon.solvers.search import Search
 from kgon.solvers.union.exact import prove
-from kgon.solvers.union.subproblems import LimitedSearch
 
 GROWTH = 1.7
 """How much more work a round is than the one before."""
@@ -78,7 +77,7 @@ def _by_groups(points: Floats, weights: Integers, form: Form, search: Search) ->
         errors = 0
         for first in range(0, min(map(len, classes)), half):
             group = np.sort(np.concatenate([members[first : first + half] for members in classes]))
-            child = LimitedSearch(search, weights[group], _GROUP_ROUNDS, gap=0)
+            child = search.child(weights[group], rounds=_GROUP_ROUNDS)
             prove(points[group], weights[group], form, child)
             errors += positive_weight(weights[group]) - child.bound
             search.tighten(positive_weight(weights) - errors)

@@ -37,7 +37,7 @@ def prove_on_working_set(
     gains, rng = positive_weight(weights), np.random.default_rng(0)
     working = np.zeros(len(points), dtype=np.bool_)
     working[rng.permutation(len(points))[:_ADDED]] = True
-    while not is_settled(search):
+    while not search.settled:
         wrong = chosen(search.best[1], len(points)) != (weights > 0)
         working |= wrong
         if wrong.sum() > _FEW_ERRORS or working.sum() > form.most_listed(points.shape[1]) * 2 // 3:
@@ -47,15 +47,10 @@ def prove_on_working_set(
         child = search.child(weights[rows], max(max(search.value, search.floor) - beyond, 0))
         prove(points[rows], weights[rows], form, child)
         search.tighten(child.bound + beyond)
-        if is_settled(search) or not child.done:
+        if search.settled or not child.done:
             return
         wrong = adopt(rows, child.best[1]) != (weights > 0)
         added = rng.permutation(np.flatnonzero(wrong & ~working))[:_ADDED]
         if not len(added):
             return
         working[added] = True
-
-
-def is_settled(search: Search) -> bool:
-    """Whether the search is done whatever its gap, which is no reason to skip quick gains."""
-    return search.stopped or search.bound <= max(search.value, search.floor)

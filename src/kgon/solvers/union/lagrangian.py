@@ -24,7 +24,7 @@ _STEP, _DECAY, _BLEND = 1.3, 0.97, 0.35
 _NEVER, _MAYBE, _ALWAYS = 0, 1, 2
 
 
-class Candidates(NamedTuple):
+class PartLists(NamedTuple):
     """List j is `members[starts[j]:ends[j]]`, and stands for `copies[j]` parts of the union."""
 
     members: NDArray[np.int32]
@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
     """Prices as shares of the weights, by list and point. A gain has the same in every list."""
 
 
-class Scratch(NamedTuple):
+class Subgradient(NamedTuple):
     """Work space for `relax`, which leaves each round's best sets in `picks`."""
 
     table: Integers
@@ -47,14 +47,14 @@ class Scratch(NamedTuple):
     slope: Floats
 
 
-def new_scratch(sets: Sets, lists: Candidates) -> Scratch:
+def new_subgradient(sets: Sets, lists: PartLists) -> Subgradient:
     """Work space of the right size."""
     reach, prices = np.zeros((2, *lists.shares.shape), dtype=np.int64)
     usage, slope = np.zeros((2, *lists.shares.shape))
     table = np.zeros((8 * sets.shape[1], 256), dtype=np.int64)
     picks = np.zeros((ROUNDS, len(lists.copies)), dtype=np.int64)
     totals = np.empty(len(lists.members), dtype=np.int64)
-    return Scratch(table, totals, picks, reach, prices, usage, slope)
+    return Subgradient(table, totals, picks, reach, prices, usage, slope)
 
 
 @kernel
@@ -62,31 +62,31 @@ def relax(
     sets: Sets,
     octets: NDArray[np.uint8],
     weights: Integers,
-    lists: Candidates,
+    lists: PartLists,
     allowed: int,
     aim: int,
-    scratch: Scratch,
+    state: Subgradient,
 ) -> int:
     """Bound the errors, and strike from the lists every set that forces more than `allowed`.
 
     `octets` is `sets` as bytes. The steps head for a bound of `aim`, a little above `allowed`.
     """
-    members, totals, best = lists.members, scratch.totals, 0
+    members, totals, best = lists.members, state.totals, 0
     for turn in range(ROUNDS):
         if turn % 4 == 0:
-            _find_reach(sets, lists, scratch.reach)
-        errors = _set_prices(weights, lists.copies, lists.shares, scratch.reach, scratch.prices)
+            _find_reach(sets, lists, state.reach)
+        errors = _set_prices(weights, lists.copies, lists.shares, state.reach, state.prices)
         for j in range(len(lists.copies)):
             start, end = lists.starts[j], lists.ends[j]
-            prices = scratch.prices[j]
-            weigh_members(octets, members[start:end], prices, scratch.table, totals[start:end])
+            prices = state.prices[j]
+            weigh_members(octets, members[start:end], prices, state.table, totals[start:end])
             top = start
             for place in range(start, end):
                 if totals[place] > totals[top]:
                     top = place
             members[start], members[top] = members[top], members[start]
             totals[start], totals[top] = totals[top], totals[start]
-            scratch.picks[turn, j] = members[start]
+            state.picks[turn, j] = members[start]
             errors -= lists.copies[j] * totals[start]
         if errors > allowed:
             return errors
@@ -94,7 +94,7 @@ def relax(
         blend = max(_BLEND, 1 / (turn + 1))
         for j in range(len(lists.copies)):
             end = lists.starts[j]
-            least, pick, usage = totals[end] - (allowed - errors), members[end], scratch.usage[j]
+            least, pick, usage = totals[end] - (allowed - errors), members[end], state.usage[j]
             for place in range(end, lists.ends[j]):
                 members[end] = members[place]
                 end += totals[place] >= least
@@ -104,12 +104,12 @@ def relax(
                     (sets[pick, point >> 6] >> (point & 63) & 1) - usage[point]
                 )
         rise = _STEP * np.exp(turn * np.log(_DECAY)) * (aim - errors)
-        _step(weights, lists.copies, lists.shares, scratch, rise)
+        _step(weights, lists.copies, lists.shares, state, rise)
     return best
 
 
 @inner_kernel
-def _find_reach(sets: Sets, lists: Candidates, reach: Integers) -> None:
+def _find_reach(sets: Sets, lists: PartLists, reach: Integers) -> None:
     """Whether the sets of each list hold each point never, maybe or always."""
     for j in range(len(reach)):
         for word in range(sets.shape[1]):
@@ -155,14 +155,14 @@ def _set_prices(
 
 @inner_kernel
 def _step(
-    weights: Integers, copies: Integers, shares: Floats, scratch: Scratch, rise: float
+    weights: Integers, copies: Integers, shares: Floats, state: Subgradient, rise: float
 ) -> None:
     """Move the shares as far as would lift the bound by `rise`, were it linear.
 
     A gain gets dearer while the recent picks hold it less than once. A cost moves to the lists
     whose picks hold it most.
     """
-    usage, slope, reach, steepness = scratch.usage, scratch.slope, scratch.reach, 1e-9
+    usage, slope, reach, steepness = state.usage, state.slope, state.reach, 1e-9
     for point in range(len(weights)):
         missing, sharers, held = 1.0, 0, 0.0
         for j in range(len(copies)):

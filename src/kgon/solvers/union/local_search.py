@@ -11,11 +11,11 @@ import numpy as np
 
 from kgon.arrays import Floats, Integers, Mask, Witness, chosen, weight_of
 from kgon.solvers.form import Form
+from kgon.solvers.local_search import LocalSearch
 from kgon.solvers.search import Search
 from kgon.solvers.union.annealing import anneal
-from kgon.solvers.union.exact import is_settled
 from kgon.solvers.union.planes import Planes, WeightedPoints
-from kgon.solvers.union.subproblems import LimitedSearch, has_solver, solve_part
+from kgon.solvers.union.subproblems import has_solver, solve_part
 
 _POOL = 40_000  # points on which the tries are compared
 # (points, rounds, gap) to find a new part, and to solve one again near its edge
@@ -26,21 +26,18 @@ _SMOOTH_POINTS = 1_500, 4_000
 _STAGES = ((1_500, 24, 6.0), (6_000, 12, 4.0))  # points, sweeps and heat of a try's annealing
 _BATCH, _MOST_BATCHES, _MOST_POLISHES, _MOST_STEPS = 4, 16, 4, 6
 _WALK = 8  # batches between two returns to the best shape
-_WORTHWHILE = 1000  # progress removes at least one error in so many
 
 
-class LocalSearch:
+class UnionSearch(LocalSearch[Planes]):
     """Offers ever better unions to `search`, beginning with the greedy one."""
 
     def __init__(self, points: Floats, weights: Integers, form: Form, search: Search) -> None:
-        self.form, self.search = form, search
-        self.rng, self.seeds = np.random.default_rng(0), itertools.count(1)
         self.everything = WeightedPoints.of(points, weights)
+        super().__init__(search, [], self.everything.witness)
+        self.form, self.seeds, self.value = form, itertools.count(1), 0
         self.pool = self.everything.sampled(_POOL, self.rng)
         self._anneal = partial(anneal, stop=search.stop, upright=form.upright)
         self.smooth = points.shape[1] > 3 or not has_solver(form, points.shape[1])
-        self.shape: Planes = []
-        self.value = 0
         start = self.everything.fitted(search.best[1], form.upright)
         greedy: Planes = []
         if self.smooth and not search.stopped:
@@ -54,11 +51,12 @@ class LocalSearch:
 
     def explore(self, patience: int) -> None:
         """Rebuild parts at random, until `patience` batches of tries in a row bring nothing."""
-        idle = 0
-        for _ in range(_MOST_BATCHES):
-            if idle >= patience or is_settled(self.search):
-                return
-            idle = 0 if self._consider(self._best_try(self.shape)) else idle + 1
+        self.restart(
+            lambda: self._counted(self._best_try(self.shape)),
+            _MOST_BATCHES,
+            patience,
+            until=lambda: self.search.settled,
+        )
 
     def wander(self, batches: int) -> None:
         """Go on from the best try of each batch, even if it is worse, and now and then go back."""
@@ -77,7 +75,7 @@ class LocalSearch:
         for _ in range(_MOST_POLISHES):
             progress = self._consider(self._finished(self.shape))
             for index in reversed(range(len(self.shape))):
-                if is_settled(self.search):
+                if self.search.settled:
                     return
                 own = self.shape[index : index + 1]
                 others = self.shape[:index] + self.shape[index + 1 :]
@@ -85,11 +83,6 @@ class LocalSearch:
                 progress |= self._consider(self._finished(others + own))
             if not progress:
                 return
-
-    def best_rough_halfspace(self) -> int:
-        """About the value of the best single halfspace."""
-        part = self._new_part(self.pool, [], self.rng)
-        return self.everything.value(self._annealed(part, self.rng))
 
     def take_up(self, witness: Witness) -> None:
         """Offer a union that was found on all the points, and go on from it."""
@@ -110,15 +103,11 @@ class LocalSearch:
         return self.everything.heights(shape) <= 0
 
     def _consider(self, shape: Planes) -> bool:
-        """Keep the shape if it is the best so far. Return whether that was worthwhile."""
-        if self.search.stopped and self.value:  # on a long table, each recount is felt
-            return False
-        value = self.everything.value(shape)
-        gain = value - self.value
-        if gain > 0:
-            self.shape, self.value = shape, value
-            self.search.offer(value, lambda: self.everything.witness(shape))
-        return gain * _WORTHWHILE > max(self.search.bound - value, 0)
+        return self.consider(*self._counted(shape))
+
+    def _counted(self, shape: Planes) -> tuple[float, Planes]:
+        late = self.search.stopped and self.value  # on a long table, each recount is felt
+        return -np.inf if late else self.everything.value(shape), shape
 
     def _best_try(self, shape: Planes) -> Planes:
         tries = self.search.map(
@@ -175,7 +164,7 @@ class LocalSearch:
         searches = _BOX_SEARCHES if self.form.upright else _POLYGON_SEARCHES
         size, rounds, gap = searches[bool(around)]
         few = left.sampled(size, rng, around)
-        child = LimitedSearch(self.search, few.weights, rounds, gap)
+        child = self.search.child(few.weights, gap=gap, rounds=rounds)
         child.threads = child.threads if around else 1  # the tries have the threads
         solve_part(few.points, few.weights, self.form, child)
         return few.fitted(child.best[1], self.form.upright)

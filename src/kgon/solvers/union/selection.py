@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kgon.arrays import Floats, Integers, Mask, Witness, positive_weight
 from kgon.solvers.search import Search, Step, branch_and_bound
 from kgon.solvers.union.bitsets import Sets, unpack
-from kgon.solvers.union.lagrangian import ROUNDS, Candidates, new_scratch, relax
+from kgon.solvers.union.lagrangian import ROUNDS, PartLists, new_subgradient, relax
 
 _MANY_ALIKE = 5
 
@@ -40,23 +40,23 @@ def select(
     def visit(node: _Branch, cutoff: int) -> tuple[list[tuple[int, _Branch]], int, Integers]:
         ends = np.cumsum([len(members) for members in node.lists])
         starts, copies = np.append(0, ends[:-1]), np.array(node.copies)
-        lists = Candidates(np.concatenate(node.lists), starts, ends, copies, node.shares.copy())
-        scratch = new_scratch(sets, lists)
+        lists = PartLists(np.concatenate(node.lists), starts, ends, copies, node.shares.copy())
+        state = new_subgradient(sets, lists)
         allowed = (gains - cutoff - 1) << shift
         aim = allowed + max(allowed // 32, min(typical, allowed + (1 << shift)) // 2, 1)
         # One error of this size is too many already, so more weight would only upset the steps.
         fine = weights.clip(cutoff - gains, gains - cutoff) << shift
         spent, due = -int(fine @ node.paid), fine * ~node.paid
-        errors = spent + relax(sets, octets, due, lists, allowed - spent, aim - spent, scratch)
+        errors = spent + relax(sets, octets, due, lists, allowed - spent, aim - spent, state)
         if errors > allowed:
-            return [], 0, scratch.picks[0]
-        held = unpack(sets[scratch.picks], len(weights))
+            return [], 0, state.picks[0]
+        held = unpack(sets[state.picks], len(weights))
         values = held.any(axis=1) @ weights
         left = [lists.members[start:end] for start, end in zip(starts, ends, strict=True)]
         node = node._replace(lists=left, shares=lists.shares)
         children = _split(node, sets, due, held[ROUNDS // 3 :])
         bound = gains + (-errors >> shift)
-        return [(bound, c) for c in children], int(values.max()), scratch.picks[values.argmax()]
+        return [(bound, c) for c in children], int(values.max()), state.picks[values.argmax()]
 
     def expand(root: _Branch, cutoff: int) -> Step[_Branch]:
         stack, value, rows = [(gains, root)], 0, np.zeros(0, dtype=np.int64)

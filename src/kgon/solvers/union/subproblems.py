@@ -12,22 +12,6 @@ from kgon.solvers.search import Search
 _WIDEST_GAP = 0.02  # of a search for a smaller shape
 
 
-class LimitedSearch(Search):
-    """A search that stops with `outer`, or after `rounds` rounds of branch and bound."""
-
-    def __init__(self, outer: Search, weights: Integers, rounds: int, gap: float) -> None:
-        super().__init__(weights, gap, budget=outer.budget)
-        self.rounds = rounds
-
-    @property
-    def done(self) -> bool:
-        return self.rounds < 0 or super().done
-
-    def tighten(self, bound: int) -> None:
-        super().tighten(bound)
-        self.rounds -= 1
-
-
 def has_solver(form: Form, dimension: int) -> bool:
     """Whether one part is a box, a halfspace or a polygon, rather than a polyhedron."""
     return form.upright or form.sides == 1 or dimension <= 2
@@ -53,28 +37,16 @@ def from_best_box(
     points: Floats, weights: Integers, form: Form, search: Search, rounds: int
 ) -> Iterator[Witness]:
     """Unions from the best box, if that is better than the best union so far."""
-    if not form.upright:
-        sign, most = (-1, form.parts) if form.sides == 1 else (1, form.sides or 4)
-        child = LimitedSearch(search, sign * weights, rounds, min(search.gap, _WIDEST_GAP))
-        child.floor = max(search.value - (sign < 0) * int(weights.sum()), 0)
-        box.solve(points, sign * weights, child)
-        inside = chosen(child.best[1], len(points))
-        for outsides in _around(points, -sign * weights, inside, most) if inside.any() else ():
+    sign, most = (-1, form.parts) if form.sides == 1 else (1, form.sides or 4)
+    floor = max(search.value - (sign < 0) * int(weights.sum()), 0)
+    child = search.child(sign * weights, floor, min(search.gap, _WIDEST_GAP), rounds)
+    box.solve(points, sign * weights, child)
+    inside = chosen(child.best[1], len(points))
+    if form.upright:
+        yield child.best[1]
+    elif inside.any():
+        for outsides in _around(points, -sign * weights, inside, most):
             yield list(outsides[:, None]) if form.sides == 1 else [~outsides]
-
-
-def best_part(
-    points: Floats, weights: Integers, form: Form, search: Search, rounds: int
-) -> Witness:
-    """The best single part, if that is better than the best union so far."""
-    child, dimension = (
-        LimitedSearch(search, weights, rounds, min(search.gap, _WIDEST_GAP)),
-        points.shape[1],
-    )
-    if has_solver(form, dimension) and (form.upright or dimension <= 4):
-        child.floor = search.value
-        solve_part(points, weights, form, child)
-    return child.best[1]
 
 
 def _around(points: Floats, weights: Integers, inside: Mask, count: int) -> Iterator[Mask]:
