@@ -70,7 +70,7 @@ def _even_steps(column: Floats) -> Floats:
     levels, index = np.unique(column, return_inverse=True)
     levels = np.ldexp(levels, -math.frexp(np.abs(levels).max())[1])  # less than 1 in size
     gaps = np.diff(levels)
-    if not len(gaps) or gaps.min() < 4 * _NOISE:
+    if not len(gaps) or gaps.min() < 2 * _NOISE:
         return column
     steps = np.append(0, np.rint(gaps / gaps.min()).cumsum())
     errors = levels - levels[0] - steps * ((levels[-1] - levels[0]) / steps[-1])
