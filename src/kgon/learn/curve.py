@@ -19,13 +19,13 @@ from kgon.errors import InputError
 from kgon.families import Family, Result, place
 from kgon.families.maximize import DEFAULT_TIME_LIMIT, check_options
 from kgon.learn.columns import ColumnSearch
-from kgon.learn.fitting import PLACING_SECONDS, check_classes, columns_used
+from kgon.learn.exact import PLACING_SECONDS, columns_used
 from kgon.learn.histograms import Histograms
 from kgon.learn.objectives.base import as_meant, least_share
 from kgon.learn.objectives.linear import Priced
 from kgon.learn.plane import Line, clipped, upper_hull
 from kgon.learn.results import FitProgress
-from kgon.learn.rows import Counts, Rows, truth_values
+from kgon.learn.rows import Counts, Rows
 from kgon.learn.workers import Workers, cluster
 from kgon.model.gates import Gate
 from kgon.model.rule import Rule
@@ -155,8 +155,7 @@ def frontier(
             progress(FitProgress(0, 0, budget.seconds, budget.compiling, "", tracings[0].stage))
 
     def work() -> Frontier:
-        rows = Rows.checked(points, truth_values(positive), weights, family.order_only)
-        check_classes(rows)
+        rows = Rows.of_two_classes(points, positive, weights, family.order_only)
         used, histograms = columns_used(family, rows.points.shape[1], n_columns), Histograms(rows)
         if math.comb(rows.points.shape[1], used) > MOST_CHOICES:
             raise InputError(f"A frontier takes at most {MOST_CHOICES:,} choices of columns.")

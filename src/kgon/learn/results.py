@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from kgon.arrays import Mask
 from kgon.families import Family, Progress, Solution
 from kgon.learn.objectives import Objective
+from kgon.learn.rows import Rows
 from kgon.model.gates import Gate, complete_rows, passes
 from kgon.model.scores import Scores
 from kgon.regions import Region
@@ -67,6 +69,14 @@ class Chance:
         return (1 + self.matched + self.unsettled) / (1 + self.permutations)
 
 
+class Bounds(NamedTuple):
+    """A shape's `merit`, the `ceiling` on its rivals', and whether it is proven the best."""
+
+    merit: Fraction
+    ceiling: Fraction
+    optimal: bool
+
+
 @dataclass(frozen=True)
 class ShapeFit:
     """A shape on some columns of a table, its scores on the training rows, and its proof."""
@@ -107,6 +117,36 @@ class ShapeFit:
     """False if the shape aims at new rows. Its proof then covers its own columns and inside."""
     encoded: bool = False
     """Whether `columns` hold fills or levels that these same rows decided."""
+
+    @classmethod
+    def of(
+        cls,
+        family: Family,
+        gate: Gate,
+        rows: Rows,
+        goal: Objective,
+        bounds: Bounds,
+        stopped: str | None,
+        seconds: float,
+        notes: Sequence[str],
+    ) -> "ShapeFit":
+        """The shape of `gate`, recounted on those of the `rows` that it can label."""
+        (merit, ceiling, optimal), own = bounds, rows.on(gate.columns)
+        value, top = (goal.value(each, gate.inside) for each in (merit, max(merit, ceiling)))
+        bound, allowance = map(float, (value, top - value) if optimal else (top, 0))
+        return cls(
+            family,
+            gate.columns,
+            gate.inside,
+            Solution(gate.region, float(value), bound, optimal, allowance, seconds, stopped),
+            own.scores(gate.region.contains(own.points) == gate.inside),
+            goal,
+            goal.score(merit),
+            goal.score(merit if optimal else ceiling),
+            offered_columns=rows.points.shape[1],
+            weighted=rows.weights is not None,
+            unlabelled=len(rows) - len(own),
+        )._noted(notes)
 
     @property
     def objective(self) -> str:
@@ -186,7 +226,7 @@ class ShapeFit:
         """What a table calls the objective's rate."""
         return self.goal.title.replace("F-beta", f"F{self.beta:g}").removesuffix("s")
 
-    def noted(self, notes: Sequence[str]) -> "ShapeFit":
+    def _noted(self, notes: Sequence[str]) -> "ShapeFit":
         """With `notes`, and one more if it misses its floor or tells no rows apart."""
         scores, last = self.scores, []
         if not self.meets_floor:

@@ -18,6 +18,7 @@ from kgon.model.gates import complete_rows
 from kgon.model.scores import Scores
 from kgon.solvers.subsample import balanced, subsample
 
+ONE_CLASS = "A fit needs rows of two classes, but there is only one class."
 _HEAVIEST = 1e100
 
 
@@ -76,6 +77,14 @@ class Rows:
             raise InputError("Every weight is zero, so there is nothing to fit.")
         plain = ((masses == 1) | (masses == 0)).all()
         return cls(table, classes, None if plain else masses, codes).where(masses > 0)
+
+    @classmethod
+    def of_two_classes(cls, points: ArrayLike, positive: ArrayLike, *others: Any) -> Self:
+        """The same, from the argument `positive` of a fit."""
+        rows = cls.checked(points, truth_values(positive), *others)
+        if not min(rows.totals):
+            raise InputError(ONE_CLASS)
+        return rows
 
     def __len__(self) -> int:
         return len(self.points)
