@@ -13,13 +13,13 @@ import numpy as np
 from kgon.arrays import Integers, Mask
 from kgon.solvers.polygon import anchored, hull_anchors
 from kgon.solvers.polygon.epsilon_net import grown_net
-from kgon.solvers.polygon.local_search import from_best, held_positives, main_line
+from kgon.solvers.polygon.local_search import from_best, has_spare_side, held_positives, main_line
 from kgon.solvers.polygon.nodes import Node, Task, first_node
 from kgon.solvers.polygon.polar import SLOP, TURN, Polar
-from kgon.solvers.search import Step, branch_and_bound
+from kgon.solvers.search import Search, Step, branch_and_bound
 
 _HULLS_FIRST = 3e7  # their cost, below which nothing else is tried
-_HULLS_PAY = 8e8  # and below which they are quicker even for a strong optimum
+_HULLS_PAY = 8e8  # and below which they may be quicker even for a strong optimum
 _FIRST_EFFORT = 4e6  # of local search
 _CELL_COST = 12_000  # of refining one cell, with a margin
 _WEDGE_SHARE = 0.6  # about what a wedge holds of the positives around a central anchor
@@ -68,34 +68,58 @@ def solve(task: Task) -> None:
     if hulls_cost < _HULLS_FIRST:
         return hull_anchors.solve(task)
     guess = from_best(task, _FIRST_EFFORT)
+    if not search.done and _is_weak(search.cutoff, search.bound):
+        guess = from_best(task, min(hulls_cost / 30, 5e7), guess)
     if search.done:
         return None
     polar = task.polar_around(held_positives(task), main_line(task, guess))
+    nowhere, cutoff = np.zeros(len(task.points), dtype=np.bool_), search.cutoff
     nodes = [(search.bound, replace(first_node(task, polar), lines=guess.lines))]
-    # Coarse passes often settle a wide gap or a high floor, and wedges need a good polygon.
-    passes = 2 if hulls_cost > _HULLS_PAY or search.cutoff > search.value else 0
-    while len(nodes) == 1 and not search.done:
-        bound, node = nodes[0]
-        nearly = bound - search.value < 5 * (search.cutoff - search.value)
-        nearly &= _CELL_COST * len(node.candidates) < hulls_cost < _HULLS_PAY
-        if bound <= search.cutoff or not (passes > 0 or nearly):
-            break
-        step, passes = anchored.expand(task, node, search.cutoff), passes - 1
-        search.offer(step.value, step.witness)
-        nodes = list(step.children)
+    rest = list(_into_wedges(task, _Missing(nowhere, polar, 0), cutoff).children)
+    if isinstance(rest[0][1], _OffNet):
+        tighten_by_histograms(task, hulls_cost)
+        if hulls_cost < np.inf and not search.done:
+            return hull_anchors.solve(task)
+    elif hulls_cost < _HULLS_PAY:
+        spare = has_spare_side(task, guess)
+        while len(nodes) == 1 and nodes[0][0] > search.cutoff and not search.done:
+            if _hulls_are_quicker(search, *nodes[0], hulls_cost, spare):
+                return hull_anchors.solve(task)
+            step = anchored.expand(task, nodes[0][1], cutoff := search.cutoff)
+            search.offer(step.value, step.witness)
+            nodes = list(step.children)
+            if not search.stopped:
+                search.tighten(max(cutoff, *(bound for bound, _ in [*nodes, *rest])))
     if search.done:
         return None
-    cutoff, nowhere = search.cutoff, np.zeros(len(task.points), dtype=np.bool_)
-    rest = _into_wedges(task, _Missing(nowhere, polar, 0), cutoff).children
     roots = [(max(bound, cutoff), node) for bound, node in [*nodes, *rest]]
-    search.tighten(max(bound for bound, _ in roots))
-    weak = isinstance(roots[-1][1], _OffNet)
-    if weak and hulls_cost > _HULLS_PAY:
-        search.tighten(task.histogram_bound(task.weights, 256))
-    undecided = any(bound > cutoff for bound, _ in nodes)
-    if not search.done and hulls_cost < (np.inf if weak else _HULLS_PAY * undecided):
-        return hull_anchors.solve(task)
     return branch_and_bound(search, roots, partial(_expand, task), batch=4)
+
+
+def _is_weak(cutoff: int, positive_weight: int) -> bool:
+    """Whether two splits into wedges are likely to leave enough weight to win."""
+    return cutoff < _WEDGE_SHARE**2 * positive_weight
+
+
+def _hulls_are_quicker(search: Search, bound: int, node: Node, cost: float, spare: bool) -> bool:
+    """Quicker than going on with the node's cells, that is.
+
+    A `spare` side lets paths follow a hollow in steps, so cells converge slowly, unless the cutoff
+    is well above the best polygon. And it suggests that the best hull is the whole proof.
+    """
+    if not spare:
+        return _CELL_COST * len(node.candidates) > 3 * cost
+    margin = search.cutoff - search.value
+    nearly = bound - search.value < 5 * margin or (margin > 0 and node.level < 5)
+    return not nearly or _CELL_COST * len(node.candidates) > cost
+
+
+def tighten_by_histograms(task: Task, rival_cost: float) -> None:
+    """Bound all convex sets on ever finer grids, while that is cheap beside the next best way."""
+    for resolution in (256, 512):
+        worth = 30 * resolution**3 < rival_cost and resolution**2 < 30 * len(task.points)
+        if worth and not task.search.done:
+            task.search.tighten(task.histogram_bound(task.weights, resolution))
 
 
 def _expand(task: Task, node: _Missing | _Wedge | _OffNet | _OnNet | Node, cutoff: int) -> Step:

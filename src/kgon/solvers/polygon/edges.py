@@ -22,7 +22,6 @@ from kgon.solvers.search import Search
 
 _CORNER_BITS = 13
 _CORNER = (1 << _CORNER_BITS) - 1
-_CHUNK = 1 << 15
 _FLATTEST = 1e-20
 _END_BITS = 2 * _CORNER_BITS  # which also hold the index of any one point
 _LEVELS = 5  # of a tree of sums with 8 branches, which has a leaf for each corner
@@ -43,9 +42,9 @@ class Edges(NamedTuple):
 
 
 def all_edges(
-    points: Floats, weights: Integers, shear: float, precision: type, search: Search
+    points: Floats, weights: Integers, shear: float, cutoff: int, precision: type, search: Search
 ) -> list[Edges]:
-    """The upper chain's edges and the lower chain's; neither if the search stops first."""
+    """The upper and the lower edges of hulls that may beat `cutoff`; none if the search stops."""
     corners = np.flatnonzero(weights > 0)
     count, places, ranks = len(corners), points[corners], np.cumsum(weights > 0, dtype=np.int64)
     starts = np.append(0, np.cumsum(np.arange(count)[::-1]))  # of each corner's edges
@@ -69,29 +68,62 @@ def all_edges(
     if len(keys):
         keys.partition(len(keys) // 2)  # so that two threads can sort
     search.map(np.ndarray.sort, np.split(keys, [len(keys) // 2]))
-    _settle(places, keys, 0, _CORNER_BITS, np.empty(len(keys), dtype=np.bool_), search.stop)
+    tied = np.empty(len(keys), dtype=np.bool_)
+    _settle(places, keys, 0, _CORNER_BITS, tied, search.stop)
     if search.stopped:
         return []
-    return _unpacked(keys, sums, starts[:-1] - np.arange(count) - 1, search)
-
-
-def _unpacked(keys: Integers, sums: Floats, origins: Integers, search: Search) -> list[Edges]:
-    """Both chains' edges, from their keys in order. An edge's `sums` are at origin + head."""
-    upper, lower = (
-        Edges._make(np.empty(len(keys), kind) for kind in (np.uint16, np.uint16, sums.dtype))
+    upper, lower = (  # only the pages that are used take memory
+        Edges._make(np.empty(len(keys), kind) for kind in (np.uint16, np.uint16, precision))
         for _ in range(2)
     )
+    gains, origins = weights[corners], starts[:-1] - np.arange(count) - 1
+    above = gains.sum() - np.cumsum(gains)
+    first, stop = _sift(keys, tied, sums, origins, gains, above, cutoff, upper, lower)
+    return [
+        Edges(*(column[first:] for column in upper)),
+        Edges(*(column[:stop] for column in lower)),
+    ]
 
-    def unpack(start: int) -> None:
-        some = slice(start, start + _CHUNK)
-        tails, heads = keys[some] >> _CORNER_BITS & _CORNER, keys[some] & _CORNER
-        under, upto = sums.take(origins.take(tails) + heads, axis=0).T
-        lower.tails[some], lower.heads[some], lower.gains[some] = tails, heads, -under
-        for column, values in zip(upper, (tails, heads, upto), strict=True):
-            column[::-1][some] = values
 
-    search.map(unpack, range(0, len(keys), _CHUNK))
-    return [upper, lower]
+@kernel
+def _sift(
+    keys: Integers,
+    tied: Mask,
+    sums: Floats,
+    origins: Integers,
+    gains: Integers,
+    above: Integers,
+    cutoff: int,
+    upper: Edges,
+    lower: Edges,
+) -> tuple[int, int]:
+    """Write out the edges whose lines keep enough positive weight: `upper` from the end backwards.
+
+    A line turns about each corner, through one run of equal slopes at a time, and has the weight
+    `above` it. On the line itself, that includes the later corners before a run, and the earlier
+    ones after it. An edge's `sums` are at origin + head.
+    """
+    total, first, count, start = above[0] + gains[0], len(keys), 0, 0
+    for stop in range(1, len(keys) + 1):
+        if stop < len(keys) and tied[stop]:
+            continue
+        for i in range(start, stop):
+            tail, head = keys[i] >> _CORNER_BITS & _CORNER, keys[i] & _CORNER
+            if above[tail] + gains[tail] > cutoff:
+                lower.tails[count], lower.heads[count] = tail, head
+                lower.gains[count], count = -sums[origins[tail] + head, 0], count + 1
+        for i in range(start, stop):
+            tail, head = keys[i] >> _CORNER_BITS & _CORNER, keys[i] & _CORNER
+            above[tail] -= gains[head]
+            above[head] += gains[tail]
+        for i in range(start, stop):
+            tail, head = keys[i] >> _CORNER_BITS & _CORNER, keys[i] & _CORNER
+            if total - above[tail] > cutoff:
+                first -= 1
+                upper.tails[first], upper.heads[first] = tail, head
+                upper.gains[first] = sums[origins[tail] + head, 1]
+        start = stop
+    return first, count
 
 
 @kernel

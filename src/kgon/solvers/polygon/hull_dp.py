@@ -45,7 +45,9 @@ class Hulls:
         corners, near = np.flatnonzero(weights > 0), among_positives(points, weights)
         magnitude, onwards = int(np.abs(weights[near]).sum()), np.cumsum(weights[corners][::-1])
         firsts = np.arange(max(int((onwards > cutoff).sum()), 1))
-        chains = all_edges(points[near], weights[near], shear, _precision(magnitude), search)
+        chains = all_edges(
+            points[near], weights[near], shear, cutoff, _precision(magnitude), search
+        )
         corner_weights = weights[corners].astype(np.float64)
         return Hulls(points, corners, corner_weights, firsts, chains, magnitude, search)
 

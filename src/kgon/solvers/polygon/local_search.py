@@ -19,6 +19,7 @@ from kgon.solvers.subsample import spaced
 _POINT_COST, _SIDE_COST = 14, 7000  # of one climb, for each side
 _FEW_TRIES = 8  # a larger sample is worth more than further tries
 _LEAST_SAMPLE = 2048
+_FEW_SHED = 12  # negatives
 
 
 class Guess(NamedTuple):
@@ -101,6 +102,15 @@ def _fitted(outline: Floats, sides: int, places: Floats, weights: Floats) -> tup
 
 def least_useful(cuts: Mask, weights: Floats | Integers) -> int:
     return int(np.argmax(_shed_alone(cuts, weights)))
+
+
+def has_spare_side(task: Task, guess: Guess) -> bool:
+    """Whether some side gains next to nothing."""
+    typical = task.weights.mean(where=task.weights < 0)
+    return (
+        len(guess.cuts) < task.sides
+        or _shed_alone(guess.cuts, task.weights).max() > _FEW_SHED * typical
+    )
 
 
 def main_line(task: Task, guess: Guess) -> Floats | None:
