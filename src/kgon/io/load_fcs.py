@@ -97,9 +97,8 @@ def _candidates(sample: FcsSample, options: ReadOptions) -> tuple[list[str], dic
     """The channels to learn from, and why the others are passed over."""
     names = list(options.columns or sample.measurements)
     skipped = {} if options.columns else dict(sample.skipped)
-    label = options.label if options.labels is None else None
     group = options.group if options.group and _keyword(sample, options.group) is None else None
-    for role, name in (("label", label), ("group", group)):
+    for role, name in (("label", options.label_column), ("group", group)):
         if name is not None:
             channel = sample.find(name)
             if channel in map(sample.find, options.columns):

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +30,7 @@ _CELLS_AT_ONCE = 2**22
 
 def open_table(path: Path, options: ReadOptions) -> Table:
     """The table, with the header that has the columns in `options`."""
-    own_label = None if options.labels else options.label
-    wanted = [name for name in [own_label, options.group, *options.columns] if name is not None]
+    wanted = [x for x in (options.label_column, options.group, *options.columns) if x is not None]
     cells = {name: getattr(options, name) for name in ("sheet", "decimal", "encoding", "layer")}
     return Table.open(path, wanted, **cells)
 
@@ -67,49 +65,41 @@ def table_dataset(path: Path, options: ReadOptions) -> Dataset:
         raise InputError(
             "--transform and --no-compensate are for FCS files; tables take --arcsinh."
         )
-    table, own_label = (
-        with_rows(open_table(path, options)),
-        None if options.labels else options.label,
-    )
-    label = None if own_label is None else table.find(own_label)
-    group = None if options.group is None else table.find(options.group)
-    offered = partial(ColumnChoice, table, label, options.columns, options.exclude, group)
-    candidates = offered(categories=options.categories and not options.one_of_many)
-    most = options.sample or min(MOST_ROWS, MOST_CELLS // (len(candidates.columns) or 1))
+    table = with_rows(open_table(path, options))
+    choice = ColumnChoice(table, options, options.categories and not options.one_of_many)
+    most = options.sample or min(MOST_ROWS, MOST_CELLS // (len(choice.columns) or 1))
     if table.rows <= most:
-        return _loaded(candidates, options)
-    candidates = offered() if candidates.categorical else candidates
-    if label is None:
+        return _loaded(choice, options)
+    choice = ColumnChoice(table, options) if choice.categorical else choice
+    if (label := choice.label) is None:
         raise InputError(
             f"{table.name} has over {most:,} rows, and only a table with a --label column can be "
             f"sampled; --sample {table.rows} reads all of it into memory."
         )
-    return _sampled(candidates, label, options.sample or min(most, SAMPLE_ROWS), options)
+    return _sampled(choice, label, options.sample or min(most, SAMPLE_ROWS), options)
 
 
-def _loaded(candidates: ColumnChoice, options: ReadOptions) -> Dataset:
-    table = candidates.table
-    labels, is_data = candidates.read(table.rows)
+def _loaded(choice: ColumnChoice, options: ReadOptions) -> Dataset:
+    table = choice.table
+    labels, is_data = choice.read(table.rows)
     if options.labels is not None:
         labels = row_labels(table, options, is_data) or []
     classes = options.classify(Counter(labels))
     codes = classes.encode(labels)
     labelled = (codes != UNLABELLED) | options.keep_unlabelled
-    columns = candidates.choose(labelled, whole=True, ordered=options.ordered)
-    levels = candidates.levels(is_data, labelled)
-    dataset = _scaled(candidates, columns, classes, codes, options.arcsinh).with_levels(levels)
+    columns = choice.choose(labelled, whole=True)
+    levels = choice.levels(is_data, labelled)
+    dataset = _scaled(choice, columns, classes, codes, options.arcsinh).with_levels(levels)
     return options.grouped(dataset, row_texts(table, options.group, is_data))
 
 
-def _sampled(candidates: ColumnChoice, label: int, size: int, options: ReadOptions) -> Dataset:
-    head, _ = candidates.read(min(MOST_CELLS // len(candidates.columns), _HEAD_ROWS))
-    candidates.choose(np.ones(len(head), dtype=np.bool_), whole=False, ordered=options.ordered)
-    on_disk = TableOnDisk(
-        candidates.table, label, candidates.columns, options.classify, options.keep_unlabelled
-    )
+def _sampled(choice: ColumnChoice, label: int, size: int, options: ReadOptions) -> Dataset:
+    head, _ = choice.read(min(MOST_CELLS // len(choice.columns), _HEAD_ROWS))
+    choice.choose(np.ones(len(head), dtype=np.bool_), whole=False)
+    on_disk = TableOnDisk(choice.table, label, choice.columns, options)
     favoured = next(iter(on_disk.classes.targets), None) if options.binary else None
-    columns, codes, draws, groups = on_disk.sample(size, favoured, options.seed, candidates.group)
-    dataset = _scaled(candidates, columns, on_disk.classes, codes, options.arcsinh)
+    columns, codes, draws, groups = on_disk.sample(size, favoured, options.seed, choice.group)
+    dataset = _scaled(choice, columns, on_disk.classes, codes, options.arcsinh)
     dataset = options.grouped(dataset, groups)
     if groups and dataset.groups is not None:
         on_disk.group_names = dict(
@@ -122,21 +112,21 @@ def _sampled(candidates: ColumnChoice, label: int, size: int, options: ReadOptio
 
 
 def _scaled(
-    candidates: ColumnChoice,
+    choice: ColumnChoice,
     columns: list[Floats],
     classes: Classes,
     codes: Integers,
     cofactor: float | None,
 ) -> Dataset:
     """The data set of `columns`, which are let go one by one as they are copied."""
-    table = candidates.table
-    names = [table.names[column] for column in candidates.columns]
+    table = choice.table
+    names = [table.names[column] for column in choice.columns]
     transforms, remarks = Transforms(), [*table.notes, *classes.notes]
     if cofactor is not None:
         transforms = Transforms.arcsinh(names, cofactor)
         remarks.append(f"Every column is on the scale {Arcsinh(cofactor)}.")
     transforms = replace(transforms, layer=table.layer)
-    single = cofactor is None and all(table.types[c] == "FLOAT" for c in candidates.columns)
+    single = cofactor is None and all(table.types[c] == "FLOAT" for c in choice.columns)
     points = np.empty((len(codes), len(names)), np.float32 if single else np.float64, order="F")
     for place, name in enumerate(names):
         try:
@@ -148,7 +138,7 @@ def _scaled(
                 "give a larger --arcsinh, or blank that cell."
             ) from None
     dataset = Dataset(table.name, names, points, classes.names, codes, classes.targets, transforms)
-    return replace(dataset, skipped=candidates.skipped, remarks=remarks)
+    return replace(dataset, skipped=choice.skipped, remarks=remarks)
 
 
 def reading_for(model: Rule, path: Path, options: ReadOptions) -> ReadOptions:

@@ -54,6 +54,11 @@ class ReadOptions:
         if self.workspace is not None and not self.compensate:
             raise InputError("--no-compensate does not go with --workspace, which has its own say.")
 
+    @property
+    def label_column(self) -> str | None:
+        """`label`, unless that is a column of the file `labels`."""
+        return None if self.labels else self.label
+
     def classify(self, counts: Counter[str]) -> Classes:
         classes = Classes.of(counts, self.positive, self.case, self.one_of_many)
         is_open = self.every_class and not classes.targets and len(classes.names) > 2

@@ -1,7 +1,7 @@
 """The columns of a table to learn from: those named, or else all that measure something."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from kgon.io.measurements import (
     why_no_category,
     why_no_measurement,
 )
+from kgon.io.options import ReadOptions
 from kgon.io.tables.digits import has_lost_digits
 from kgon.io.tables.numbers import is_missing, is_number_like
 from kgon.io.tables.table import Table
@@ -30,17 +31,12 @@ _UNIT = re.compile(r"^[$€£] ?|( ?[%‰€°][CF]?| [^\W\d_]\S{0,7})$")
 class ColumnChoice:
     """Narrows `columns` down, first by the table's preview, and again once they have been read."""
 
-    def __init__(
-        self,
-        table: Table,
-        label: int | None,
-        names: Sequence[str],
-        exclude: Sequence[str],
-        group: int | None = None,
-        categories: bool = False,
-    ) -> None:
-        self.table, self._label, self._named = table, label, bool(names)
-        self.group = group
+    def __init__(self, table: Table, options: ReadOptions, categories: bool = False) -> None:
+        label, group = (
+            x if x is None else table.find(x) for x in (options.label_column, options.group)
+        )
+        self.table, self.label, self.group, names = table, label, group, options.columns
+        self._named, self._ordered = bool(names), options.ordered
         self.skipped: dict[str, str] = {}
         """The columns that were passed over, and why."""
         self.categorical: list[int] = []
@@ -49,11 +45,11 @@ class ColumnChoice:
         self.columns = [table.find(name) for name in names] or others
         for name, column in zip(names, self.columns, strict=False):
             if column in (label, group) or self.columns.count(column) > 1:
-                fault = {group: "is the group, too", label: "is the label, too"}.get(
-                    column, "is named twice"
+                fault = {group: "the group, too", label: "the label, too"}.get(
+                    column, "named twice"
                 )
-                raise InputError(f"The column {name!r} in --columns {fault}.")
-        excluded = {column for name in exclude for column in table.find_all(name)}
+                raise InputError(f"The column {name!r} in --columns is {fault}.")
+        excluded = {column for name in options.exclude for column in table.find_all(name)}
         self._skip({column: EXCLUDED for column in self.columns if column in excluded})
         if categories:
             self.categorical = [column for column in self.columns if _is_text(table, column)]
@@ -67,7 +63,7 @@ class ColumnChoice:
         Empty rows and totals at the foot of the table are no data.
         """
         table = self.table
-        label = "'row'" if self._label is None else table.text(self._label)
+        label = "'row'" if self.label is None else table.text(self.label)
         numbers = ", ".join(f"v{column}" for column in self.columns)
         labels, no_data, *values = table.arrays(
             f"""SELECT {label} AS label, {table.no_data} AS no_data, {numbers}
@@ -80,13 +76,12 @@ class ColumnChoice:
             self._values = {column: values[is_data] for column, values in self._values.items()}
         return labels[is_data].tolist(), is_data
 
-    def choose(self, labelled: Mask, whole: bool, ordered: bool) -> list[Floats]:
+    def choose(self, labelled: Mask, whole: bool) -> list[Floats]:
         """Settle `columns` by the `labelled` rows that were read, and hand over their values.
 
         If those rows are the `whole` table, a cell among them that is no number is refused.
-        `ordered` says that nothing will matter of a column but the order of its values.
         """
-        table = self.table
+        table, ordered = self.table, self._ordered
         unread = {c: np.ma.getmaskarray(x) & labelled for c, x in self._values.items()}
         values = {c: np.ma.filled(self._values.pop(c), np.nan) for c in list(self._values)}
         if not self._named and labelled.any() and self.columns:

@@ -1,20 +1,19 @@
 """Tables that do not fit in memory: sample the rows, then recount a shape on all of them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
 from kgon.arrays import Floats, Integers
-from kgon.io.labels import MOST_LABELS, Classes
+from kgon.io.export.sql import sql_codes
+from kgon.io.labels import MOST_LABELS
+from kgon.io.options import ReadOptions
 from kgon.io.tables.numbers import literal
 from kgon.io.tables.table import Table
 from kgon.model.dataset import UNLABELLED
+from kgon.model.rule import Rule
 from kgon.model.scores import Scores
-
-if TYPE_CHECKING:
-    from kgon.model.rule import Rule
 
 _RARE_SHARE = 0.1  # of the sample, at least, goes to each of the two classes
 
@@ -23,12 +22,7 @@ class TableOnDisk:
     """The rows of `table` that have a label and a number in any of `columns`."""
 
     def __init__(
-        self,
-        table: Table,
-        label: int,
-        columns: Sequence[int],
-        classify: Callable[[Counter[str]], Classes],
-        keep_unlabelled: bool,
+        self, table: Table, label: int, columns: Sequence[int], options: ReadOptions
     ) -> None:
         self._table, self._columns, self._label = table, columns, table.text(label)
         unread = " ".join(f"WHEN v{column} IS NULL THEN {column}" for column in columns)
@@ -39,14 +33,14 @@ class TableOnDisk:
                 FROM {table.with_numbers(columns)} WHERE NOT {table.no_data}
                 GROUP BY label LIMIT {MOST_LABELS + 1}"""
         )
-        self.classes = classify(Counter({group[0]: group[1] for group in groups}))
+        self.classes = options.classify(Counter({group[0]: group[1] for group in groups}))
         self.group_names: dict[str, str] = {}
         """The name of the group that each spelling in the sample means."""
         self.counts: Counter[int] = Counter()
         self.unlabelled = self.labelled = self._complete = 0
         left_out = []
         for text, rows, filled, complete, unread_column in groups:
-            if self.classes.codes[text] == UNLABELLED and not keep_unlabelled:
+            if self.classes.codes[text] == UNLABELLED and not options.keep_unlabelled:
                 self.unlabelled += rows
                 left_out.append(text)
             elif unread_column is not None:
@@ -82,12 +76,8 @@ class TableOnDisk:
                 FROM {self._table.with_numbers(self._columns, rows)}
                 WHERE {self._has_label} AND {_finite(self._columns, "OR")}"""
         )
-        return (
-            columns,
-            self.classes.encode(labels),
-            draws,
-            None if group is None else groups.tolist(),
-        )
+        texts = None if group is None else groups.tolist()
+        return columns, self.classes.encode(labels), draws, texts
 
     def incomplete(self, columns: Sequence[int]) -> int:
         """The labelled rows that lack a value in any of these columns of the sample."""
@@ -100,15 +90,13 @@ class TableOnDisk:
         )[0][0]
 
     def recount(
-        self, model: "Rule", positive: int, holdout: float | Sequence[str] = 0
+        self, model: Rule, positive: int, holdout: float | Sequence[str] = 0
     ) -> tuple[Scores, Scores]:
         """The scores of the model's first population on every row, and on the held-out ones.
 
         A row is held out if its draw is below `holdout`, or its group is among those. One that gets
         no label is not counted.
         """
-        from kgon.io.export.sql import sql_codes
-
         used = [column for column in self._columns if self._table.names[column] in model.columns]
         values = {self._table.names[column]: f"v{column}" for column in used}
         source = self._table.numbered if holdout else self._table.source
