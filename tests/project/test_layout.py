@@ -79,7 +79,11 @@ def test_no_modules_import_each_other_in_a_circle(imports):
 
 @pytest.mark.parametrize(
     ("statement", "absent"),
-    [("import kgon", "numpy numba sklearn"), ("import kgon; kgon.Polygons(4)", "numba sklearn")],
+    [
+        ("import kgon.io.load_many, kgon.io.export.predictions", "lxml numba matplotlib"),
+        ("import kgon", "numpy numba sklearn"),
+        ("import kgon; kgon.Polygons(4)", "numba sklearn"),
+    ],
 )
 def test_importing_loads_nothing_heavy(statement, absent):
     script = f"{statement}; import sys; print(*sys.modules)"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from kgon.io.fcs.segments import is_fcs
 from kgon.io.load_fcs import fcs_dataset
 from kgon.io.load_table import table_dataset
 from kgon.io.options import ReadOptions
-from kgon.io.workspaces.workspace import Workspace
 from kgon.model.dataset import UNLABELLED, Dataset
+
+if TYPE_CHECKING:
+    from kgon.io.workspaces.workspace import Workspace
 
 
 def load_dataset(path: Path, options: ReadOptions) -> Dataset:
@@ -40,7 +42,7 @@ def labelled_rows(
     path: Path,
     options: ReadOptions,
     like: Dataset | None = None,
-    workspace: Workspace | None = None,
+    workspace: "Workspace | None" = None,
 ) -> Dataset:
     """Without the rows that lack a label or have no value at all, which are counted.
 

@@ -6,19 +6,23 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kgon import io
 from kgon.errors import InputError
 from kgon.io.fcs.names import name_key, raw_name
 from kgon.io.fcs.sample import FcsSample, ScaledEvents, read_fcs
 from kgon.io.labels import read_labels
 from kgon.io.measurements import EXCLUDED, no_columns
 from kgon.io.options import ReadOptions
-from kgon.io.workspaces.workspace import Workspace, read_workspace
 from kgon.model.channels import Channel
 from kgon.model.dataset import Dataset
 from kgon.model.transforms import Transforms
+
+if TYPE_CHECKING:
+    from kgon.io.workspaces.workspace import Workspace
 
 
 def read_sample(path: Path, options: ReadOptions) -> FcsSample:
@@ -32,11 +36,11 @@ def fcs_dataset(
     path: Path,
     options: ReadOptions,
     like: Dataset | None = None,
-    workspace: Workspace | None = None,
+    workspace: "Workspace | None" = None,
 ) -> Dataset:
     """The events in the parent, or all. Given a data set `like`, in its channels on no scale."""
     if options.workspace and not workspace:
-        workspace = read_workspace(options.workspace)
+        workspace = io.read_workspace(options.workspace)
     sample = read_sample(path, options)
     names, skipped = (
         _candidates_like(like, sample, options.columns) if like else _candidates(sample, options)

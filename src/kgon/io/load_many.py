@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kgon import io
 from kgon.errors import InputError
 from kgon.io.fcs.segments import is_fcs
 from kgon.io.labels import Classes
@@ -15,7 +16,6 @@ from kgon.io.load import checked, labelled_rows, load_dataset
 from kgon.io.load_table import MOST_CELLS, MOST_ROWS
 from kgon.io.measurements import no_columns
 from kgon.io.options import ReadOptions
-from kgon.io.workspaces.workspace import read_workspace
 from kgon.model.dataset import UNLABELLED, Dataset
 from kgon.solvers.subsample import inclusion_chances
 from kgon.text import fold, name_list, said_once
@@ -45,7 +45,7 @@ class _Combination:
     def __init__(self, files: Files, on_read: Callable[[int, Path], None]) -> None:
         self.files, self.on_read, self.options = files, on_read, files[0][1]
         self.titles = file_names([path for path, _ in files])
-        self.workspace = read_workspace(self.options.workspace) if self.options.workspace else None
+        self.workspace = self.options.workspace and io.read_workspace(self.options.workspace)
         self.by_gates = self.options.label is None and self.options.labels is None
         self.first: Dataset | None = None
         if len({is_fcs(path) for path, _ in files}) > 1:

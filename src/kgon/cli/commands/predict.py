@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from kgon import io
+from kgon.atomic import check_outputs
 from kgon.cli.app import command
 from kgon.cli.options import DATA, MATRIX, OUTPUT, File, FileOptions, ModelFile
 from kgon.cli.progress import LiveProgress
@@ -24,28 +26,24 @@ def predict(
     ),
 ) -> None:
     """Copy a file, and add a saved model's label to every row; or save the gated events as FCS."""
-    from kgon.atomic import check_outputs
     from kgon.io.export.predictions import Predictions, check_output
-    from kgon.io.fcs.sample import read_fcs
     from kgon.io.fcs.segments import is_fcs
-    from kgon.io.workspaces.workspace import read_workspace
-    from kgon.model.rule import Rule
 
     check_outputs([output], [model, file, workspace], printing=output is None)
     if output:
         check_output(output)
-    rule = Rule.load(model)
+    rule = io.load_model(model)
     if workspace:
         if matrix or not is_fcs(file):
             raise InputError("--workspace gives the matrix of an FCS file, in place of --matrix.")
-        gating = read_workspace(workspace).gating(read_fcs(file, reading.sheet))
+        gating = io.read_workspace(workspace).gating(io.read_fcs(file, reading.sheet))
         rule = gating.with_matrix(rule)
         note(gating.note)
     if output and output.suffix.lower() == ".fcs":
         from kgon.io.export.fcs import write_gated
 
         with LiveProgress(f"Reading {file.name}"):
-            notes = write_gated(rule, read_fcs(file, reading.sheet), output, matrix)
+            notes = write_gated(rule, io.read_fcs(file, reading.sheet), output, matrix)
         return note(*notes)
     with LiveProgress(f"Reading {file.name}") as live:
         predictions = Predictions(rule, file, reading.read_options(), matrix)
