@@ -1,13 +1,18 @@
 """The estimators inside scikit-learn's wrappers and joblib's backends."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict
-from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 from kgon import (
@@ -55,6 +60,40 @@ RECODING = {
 def test_a_label_that_recoding_changes_is_refused(wrapper, model, labels):
     with pytest.raises(InputError, match="wrapper has recoded"):
         RECODING[wrapper](model, np.where(MIDDLE, *labels))
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("wrapper", [OneVsRestClassifier, OneVsOneClassifier])
+def test_a_wrapper_is_seen_from_its_workers(wrapper, backend):
+    model = wrapper(make_pipeline(ShapeClassifier(Intervals(), inside=1)), n_jobs=2)
+    with joblib.parallel_config(backend=backend):
+        with pytest.raises(InputError, match="wrapper has recoded"):
+            model.fit(X, np.where(MIDDLE, 1, 2))
+        assert model.fit(X, MIDDLE * 1).score(X, MIDDLE * 1) == 1
+
+
+def test_every_parallel_fold_gates_the_same_class():
+    y, model = np.where(MIDDLE, "in", "out"), GatingClassifier(1, beta=0.1, n_jobs=1)
+    folds = partial(cross_val_predict, model, X, y, cv=6, method="decision_function")
+    with joblib.parallel_config(backend="threading"):
+        assert (folds(n_jobs=2, pre_dispatch=2) == folds()).all()
+
+
+def test_a_wrapper_of_another_estimator_on_another_thread_has_no_say():
+    fitting, done = threading.Event(), threading.Event()
+
+    class Waiting(DummyClassifier):
+        def fit(self, X, y):
+            fitting.set()
+            done.wait(30)
+            return self
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(VotingClassifier([("one", Waiting())]).fit, X, np.where(MIDDLE, 1, 2))
+        fitting.wait(30)
+        model = clone(ShapeClassifier(Intervals(), inside=1))
+        done.set()
+    assert model.fit(X, MIDDLE * 1).score(X, MIDDLE * 1) == 1
 
 
 def test_the_tightest_box_refuses_it_too():

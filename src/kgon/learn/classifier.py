@@ -157,13 +157,10 @@ class ShapeClassifier(RuleClassifier):
             None if self.time_limit is None else budget.remaining,
             inside=None if self.inside is None else self._named_class("inside") == order[0],
             objective=objective,
-            beta=self.beta,
-            min_precision=self.min_precision,
-            min_recall=self.min_recall,
-            n_columns=self.n_columns,
             exact=exact,
-            gap=self.gap,
-            n_jobs=self.n_jobs,
+            **self._options(
+                "family", "time_limit", "inside", "objective", "exact", "pos_label", "class_weight"
+            ),
         )
         *named, self.other_ = self.classes_[order]
         self.results_ = dict(zip(named, results, strict=True))
@@ -178,8 +175,8 @@ class ShapeClassifier(RuleClassifier):
         if len(self.classes_) == 2:
             is_encoded = numbers != self._used or not set(gappy).isdisjoint(numbers)
             self._keep_only_shape(results[0], rows.of_class(order[0]), is_encoded)
-        if stops := {result.solution.stopped for result in results} - {None}:
-            warn_stopped("The search", "interrupt" in stops, f". {' '.join(self._verdicts())}")
+        stops = (result.solution.stopped for result in results)
+        warn_stopped("The search", stops, f". {' '.join(self._verdicts())}")
         return self
 
     def _keep_only_shape(self, result: ShapeFit, rows: Rows, is_encoded: bool) -> None:

@@ -18,7 +18,7 @@ from kgon.learn.encoding import filled, medians
 from kgon.learn.fitting import fit_shape
 from kgon.learn.gating.results import Chain
 from kgon.learn.objectives import check_objective
-from kgon.learn.results import ShapeFit, rows_left
+from kgon.learn.results import ShapeFit, gravest, rows_left
 from kgon.learn.rows import Rows
 from kgon.learn.strata import DELTA, Strata
 from kgon.model.dataset import UNLABELLED, Dataset
@@ -128,8 +128,7 @@ def fit_every_class(
     order = sorted(rarest_first(rows), key=lambda code: code == UNLABELLED)
     names = ["no label" if code == UNLABELLED else dataset.classes[code] for code in order]
     results = dict(zip(names, fit_in_turn(family, rows, order, **options), strict=False))
-    stops = {result.solution.stopped for result in results.values()}
-    stopped = next((stop for stop in ("interrupt", "time_limit") if stop in stops), None)
+    stopped = gravest(result.solution.stopped for result in results.values())
     chains = {name: result.gates for name, result in results.items()}
     used = columns_of(chains.values())
     training = training.complete_in(used, test)
@@ -268,8 +267,7 @@ def gate_dataset(
     populations = {dataset.classes[code]: code for code in codes if code in present}
     options |= {"weights": training.weights, "groups": training.groups}
     chains = fit_chains(training.points, training.codes, populations, **options)
-    stops = {chain.stopped for chain in chains.values()}
-    stopped = next((stop for stop in ("interrupt", "time_limit") if stop in stops), None)
+    stopped = gravest(chain.stopped for chain in chains.values())
     if stopped == "interrupt" and not any(chain.score for chain in chains.values()):
         raise KeyboardInterrupt  # before there was any gate to show
 

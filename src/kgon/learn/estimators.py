@@ -2,8 +2,10 @@
 
 import html
 import sys
+import threading
 import traceback
 import warnings
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +20,8 @@ from kgon.arrays import Integers, Mask
 from kgon.errors import InputError
 from kgon.inputs import as_floats
 from kgon.learn.encoding import Columns, encoded_table
+from kgon.learn.results import gravest
+from kgon.learn.rows import ONE_CLASS
 from kgon.model.gates import Gate
 from kgon.model.levels import Level, describe
 
@@ -28,9 +32,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that fits a readable rule, and whose options may name classes.
 
     `cross_val_predict`, `VotingClassifier` and other wrappers replace the labels by 0, 1, ... and
-    do not tell `fit`. With the labels 1 and 2, `inside=1` would then mean the other class. So a
-    clone notes the labels of the wrapper that makes it. Only the call stack has them, as recoded
-    labels look like a user's own 0 and 1; that is why scikit-learn's version is capped.
+    do not tell `fit`. With the labels 1 and 2, `inside=1` would then mean the other class. Yet the
+    calls that the estimator gets are just those of a grid search on a user's own 0 and 1, which
+    must work. Only the call stack tells the two apart, and that is why scikit-learn's version is
+    capped. A copy, made by cloning or by pickling for a worker, notes the wrapper's labels.
     """
 
     classes_: NDArray[Any]
@@ -39,9 +44,15 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         clone = super().__sklearn_clone__()
-        if classes := _classes_of_callers() or self._wrapper_classes:
-            clone._wrapper_classes = classes
+        vars(clone).update(self._labels_to_note())
         return clone
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | self._labels_to_note()
+
+    def _labels_to_note(self) -> dict[str, Any]:
+        classes = _classes_of_wrapper(self) or self._wrapper_classes
+        return {"_wrapper_classes": classes} if classes else {}
 
     def _training_rows(
         self, X: ArrayLike, y: ArrayLike, ordered: bool = False, encoding: Columns | None = None
@@ -86,6 +97,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         """Those of `column_names_` that are levels."""
         check_is_fitted(self)
         return {each.name: each for each in self._encoding or () if isinstance(each, Level)}
+
+    def _options(self, *others: str) -> dict[str, Any]:
+        """The parameters that go to the fit as they are, which is all but these."""
+        return {key: x for key, x in self.get_params(deep=False).items() if key not in others}
 
     def _axes(self, gate: Gate) -> list[str]:
         names = self.column_names_
@@ -140,17 +155,40 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return ""
 
 
-def _classes_of_callers() -> list[Any] | None:
-    """The labels of a scikit-learn wrapper that is running, unless they are 0, 1, ... anyway."""
-    for frame, _ in traceback.walk_stack(sys._getframe()):
-        module = frame.f_globals.get("__name__", "")
-        if module.startswith("sklearn.") and module != "sklearn.base":  # which clones fitted ones
-            for name, value in frame.f_locals.items():
-                wrapper = name == "self" or isinstance(value, LabelEncoder)
-                classes = getattr(value, "__dict__", {}).get("classes_") if wrapper else None
-                if isinstance(classes, np.ndarray) and classes.tolist() != [*range(len(classes))]:
+def _classes_of_wrapper(estimator: BaseEstimator) -> list[Any] | None:
+    """The labels of a running scikit-learn wrapper of `estimator`, unless they are 0, 1, ...
+
+    With `n_jobs`, copies are made on threads of joblib's, while the wrapper waits on another.
+    """
+    for thread, top in sys._current_frames().items():
+        for frame, _ in traceback.walk_stack(top):
+            module = frame.f_globals.get("__name__", "")
+            is_wrapper = module.startswith("sklearn.") and module != "sklearn.base"  # has `clone`
+            for name, value in (names := dict(frame.f_locals) if is_wrapper else {}).items():
+                has_labels = name == "self" or isinstance(value, LabelEncoder)
+                classes = getattr(value, "__dict__", {}).get("classes_") if has_labels else None
+                if not isinstance(classes, np.ndarray) or classes.tolist() == [
+                    *range(len(classes))
+                ]:
+                    continue
+                owner = value if name == "self" else names.get("estimator")
+                if thread == threading.get_ident() or _holds(owner, estimator):
                     return classes.tolist()
     return None
+
+
+def _holds(owner: object, estimator: BaseEstimator) -> bool:
+    """Whether `estimator` is `owner`, or lies among its parameters at any depth."""
+    if isinstance(owner, BaseEstimator) and owner is not estimator:
+        owner = owner.get_params(deep=False)
+    parts = (
+        owner.values()
+        if isinstance(owner, dict)
+        else owner
+        if isinstance(owner, list | tuple)
+        else ()
+    )
+    return owner is estimator or any(_holds(part, estimator) for part in parts)
 
 
 def encoded(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
@@ -173,11 +211,12 @@ def two_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Mask]:
             "pass `y == label`, or use OneVsRestClassifier."
         )
     if len(classes) < 2:
-        raise InputError("A fit needs rows of two classes, but there is only one class.")
+        raise InputError(ONE_CLASS)
     return classes, codes == 1
 
 
-def warn_stopped(work: str, interrupted: bool, rest: str) -> None:
-    """Tell the caller of `fit` what cut the `work` short. `rest` ends the message."""
-    cause = "Ctrl-C" if interrupted else "the time limit"
-    warnings.warn(f"{work} was stopped by {cause}{rest}", ConvergenceWarning, stacklevel=3)
+def warn_stopped(work: str, stops: Iterable[str | None], rest: str) -> None:
+    """Tell the caller of `fit` what cut the `work` short, if anything. `rest` ends the message."""
+    if stop := gravest(stops):
+        cause = "Ctrl-C" if stop == "interrupt" else "the time limit"
+        warnings.warn(f"{work} was stopped by {cause}{rest}", ConvergenceWarning, stacklevel=3)

@@ -1,7 +1,7 @@
 """What `fit_shape` reports, while it runs and at the end."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
@@ -237,6 +237,11 @@ class ShapeFit:
         elif not scores.selected or not scores.false_negatives + scores.true_negatives:
             last = ["No shape was found that does better than giving every row the same label."]
         return replace(self, note=" ".join([*notes, *last]) or None)
+
+
+def gravest(stops: Iterable[str | None]) -> str | None:
+    """What stopped a fit whose parts have these `stops`: "interrupt" before "time_limit"."""
+    return min(filter(None, stops), default=None)
 
 
 def rows_left(gates: Sequence[Gate], points: ArrayLike) -> list[Mask]:

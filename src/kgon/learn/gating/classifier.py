@@ -97,18 +97,10 @@ class GatingClassifier(RuleClassifier):
             {label: code for code, label in enumerate(classes) if code != other and masses[code]},
             weights=sample_weight,
             groups=groups,
-            max_gates=self.max_gates,
-            shape=self.shape,
-            beta=self.beta,
-            min_precision=self.min_precision,
-            min_recall=self.min_recall,
-            exact=self.exact,
-            importance=self.importance,
-            time_limit=self.time_limit,
-            n_jobs=self.n_jobs,
+            **self._options("pos_label", "other"),
         )
-        if stops := {chain.stopped for chain in self.chains_.values()} - {None}:
-            warn_stopped("Gating", "interrupt" in stops, "; the chains are the best so far.")
+        stops = (chain.stopped for chain in self.chains_.values())
+        warn_stopped("Gating", stops, "; the chains are the best so far.")
         for label, chain in self.chains_.items():
             if not chain.meets_floor:
                 warnings.warn(
