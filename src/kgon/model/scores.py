@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from kgon import theory
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
-from kgon.theory.bounds import holdout_bound
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,9 @@ class Scores:
         true, square = round(self.true_positives), beta**2
         cost = square * self.false_negatives + self.false_positives
         errors = round(_share(cost**2, square**2 * self.false_negatives + self.false_positives))
+        most = theory.holdout_bound
         ends = [
-            (1 - holdout_bound(n - true, n, 0.025), holdout_bound(true, n, 0.025)) if n else (0, 1)
+            (1 - most(n - true, n, 0.025), most(true, n, 0.025)) if n else (0, 1)
             for n in (round(self.positives), round(self.selected), true + errors)
         ]
         each = (_share(cost, errors) or max(square, 1)) / (1 + square)
