@@ -79,6 +79,13 @@ def test_each_shape_takes_its_own_columns_and_a_blank_is_not_selected(screened, 
     assert len({shape.columns for shape in curve.shapes}) > 1
 
 
+def test_positives_with_a_blank_leave_no_gap():
+    points, weights = blobs(80)
+    points[:3, 0] = np.nan
+    curve = kgon.frontier(kgon.Boxes(), points, weights > 0)
+    assert (curve.optimal, curve.recall_bound(0)) == (True, 37 / 40)
+
+
 @pytest.mark.parametrize("options", [{"gap": 0.2}, {"gap": 0.03}, {"time_limit": 0}])
 def test_a_rough_curve_has_true_bounds_within_its_gap(options):
     points, weights = blobs(600)

@@ -10,6 +10,7 @@ import kgon
 from kgon.learn import fit_shape
 from kgon.learn.chance import relabelled
 from kgon.learn.rows import Rows
+from kgon.learn.workers import Trial
 from tests.inputs import blobs
 from tests.twins import counts as twin
 from tests.twins.counts import FAMILIES, all_counts, as_rows, tied_cases
@@ -18,6 +19,10 @@ from tests.twins.fits import box_subsets
 
 def jaccard(tp, fp, fn, tn):
     return tp / (tp + fp + fn)
+
+
+def f1(tp, fp, fn, tn):
+    return 2 * tp / (2 * tp + fp + fn)
 
 
 def cosine(tp, fp, fn, tn):
@@ -75,6 +80,38 @@ def test_floors_agree_with_listing_all_shapes(name):
             found = fit(min_recall=float(least))
             assert (found.solution.optimal, found.meets_floor) == (True, True)
             assert found.scores.precision == found.score_bound == float(purest)
+
+
+@pytest.mark.parametrize("name", ["box", "triangle"])
+def test_guesses_change_no_answer(name, monkeypatch):
+    monkeypatch.setattr("kgon.learn.columns._GUESSED", 0)
+    for fit, counts, positives, negatives in fits(name, 3):
+        for objective, formula in [*OBJECTIVES[:3], ("fbeta", f1)]:
+            best = max(formula(t, f, positives - t, negatives - f) for t, f in counts)
+            found = fit(objective=objective)
+            assert (found.score, found.solution.optimal) == (pytest.approx(float(best)), True)
+        found = fit(min_precision=0.6)
+        assert found.scores.true_positives == max(t for t, f in counts if 2 * t >= 3 * f)
+
+
+@pytest.mark.parametrize(("objective", "most"), [("fbeta", 2), ("mcc", 8), ("significance", 8)])
+def test_an_objective_takes_few_proofs(objective, most, monkeypatch):
+    points, weights = blobs(20_000)
+    proofs, run = [], Trial.run
+    monkeypatch.setattr(Trial, "run", lambda *x: proofs.append(not x[0].local) or run(*x))
+    one, two = (
+        fit_shape(kgon.Boxes(), points, weights > 0, objective=objective, inside=True, n_jobs=jobs)
+        for jobs in (1, 2)
+    )
+    assert one.solution.optimal
+    assert one.region == two.region
+    assert sum(proofs) <= 2 * most
+
+
+def test_a_resized_shape_is_kept_though_it_loses_at_the_prices_that_found_it():
+    for fit, counts, positives, _ in fits("box", 30, np.pi):
+        purest = max(t / (t + f) for t, f in counts if t >= Fraction("0.801") * positives)
+        assert fit(min_recall=0.801).scores.precision == pytest.approx(float(purest))
 
 
 def test_floors_on_weights_that_are_not_whole():

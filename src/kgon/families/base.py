@@ -89,6 +89,11 @@ class Family(ABC):
         return False
 
     @property
+    def has_local_search(self) -> bool:
+        """Whether a shape that is nearly the best can be found in far less time than a proof."""
+        return False
+
+    @property
     def chooses_size(self) -> bool:
         """Whether the size is "auto", which `kgon.learn` settles by validation."""
         size: object = self.size
@@ -137,6 +142,10 @@ class Family(ABC):
     @abstractmethod
     def solve(self, points: Floats, weights: Integers, search: Search) -> None:
         """Run the fast solver; `kgon.solvers` gives the contract."""
+
+    def search_locally(self, points: Floats, weights: Integers, search: Search) -> None:
+        """Offer a good shape and prove nothing, if it `has_local_search`."""
+        raise NotImplementedError
 
     def sweep(self, points: Floats, weights: Integers, search: Search) -> None:
         """Run the paper's own algorithm."""

@@ -19,6 +19,10 @@ class Boxes(Family):
     convex = True
     order_only = True
 
+    @property
+    def has_local_search(self) -> bool:
+        return True
+
     def exact_up_to(self, dimension: int) -> int:
         return {1: sys.maxsize, 2: 100_000}.get(dimension, 20_000)
 
@@ -35,6 +39,11 @@ class Boxes(Family):
         from kgon.solvers import box
 
         box.solve(points, weights, search)
+
+    def search_locally(self, points: Floats, weights: Integers, search: Search) -> None:
+        from kgon.solvers import box
+
+        box.search_locally(points, weights, search)
 
     def place(self, points: Floats, witness: Witness) -> Region:
         return place_box(points, chosen(witness, len(points)))

@@ -33,6 +33,10 @@ class Polygons(Family):
         return self.sides == 1
 
     @property
+    def has_local_search(self) -> bool:
+        return not self.is_halfspace
+
+    @property
     def title(self) -> str:
         return "convex region" if self.sides is None else super().title
 
@@ -52,6 +56,11 @@ class Polygons(Family):
         from kgon.solvers import polygon
 
         polygon.solve(points, weights, self.sides, search)
+
+    def search_locally(self, points: Floats, weights: Integers, search: Search) -> None:
+        from kgon.solvers import polygon
+
+        polygon.search_locally(points, weights, self.sides, search)
 
     def sweep(self, points: Floats, weights: Integers, search: Search) -> None:
         from kgon.solvers import sweep

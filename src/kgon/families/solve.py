@@ -99,7 +99,8 @@ def solve(
 ) -> Result:
     """Search with one weight for each row; the options are those of `maximize`.
 
-    `start` may also be a result for the same points, of this family at no larger size.
+    `start` may also be a result for the same points, of this family at no larger size. The
+    `method` may also be "local", for the family's local search alone.
     """
     problem = weigh(prepared, weights)
     scale, in_range = problem.scale, prepared.in_range
@@ -130,7 +131,8 @@ def solve(
             if (whole >= 0).all():
                 search.offer(search.bound, [np.ones((0, seen.sum()), dtype=np.bool_)])
             elif not budget.stopped and not search.done:
-                solver = family.sweep if method == "sweep" else family.solve
+                others = {"sweep": family.sweep, "local": family.search_locally}
+                solver = others.get(method, family.solve)
                 solver(rows_of(prepared.coordinates, seen[in_range]), rows_of(whole, seen), search)
         stopped = budget.stopped if search.bound > search.cutoff else None
         bound = scale.worth(max(search.bound, search.value) + granted)

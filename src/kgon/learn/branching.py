@@ -1,7 +1,7 @@
 """The loop of `kgon.learn.tradeoff` for objectives that bend, or that have a constraint.
 
-One line cannot settle a level curve that bends. So the highest corner is cut off by the chord
-between the two places where the curve crosses the polygon, and then the next one.
+One line cannot settle a level curve that bends. So it is covered by several, which
+`kgon.learn.chords` chooses, and their trials run side by side.
 
 Under a constraint the best shape may lie below the hull, where no line reaches it:
 
@@ -21,6 +21,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -28,18 +29,24 @@ from numpy.typing import NDArray
 
 from kgon.arrays import Mask
 from kgon.families import Family, Prepared, Result
+from kgon.learn.chords import LevelCurve, chords, in_floats
 from kgon.learn.objectives import Objective
 from kgon.learn.plane import boxed, clipped, edge_at, upper_hull
 from kgon.learn.resizing import resized
 from kgon.learn.rows import Counts, Rows
-from kgon.learn.tradeoff import NEAR, Candidate, Plan, Prices, prices_for, short_slope
+from kgon.learn.tradeoff import NEAR, Candidate, Plan, Prices, prices_for
 from kgon.learn.workers import Trial
+from kgon.regions import Region
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 _DISALLOWED = Fraction(-2)  # the merit of counts that break the constraint
-_HALVINGS = 20
-_SLOPE_BITS = 12
 _SLACK = Fraction(1, 16)  # of the height of the corner that a trial is to cut off
+MOST_LINES = 32
+_LONG = 50_000  # rows
+# The share of its room under the level curve that a line leaves a known shape: for an exact search,
+# for one with a tolerance, and for such a one on a long table. More takes more lines, but quicker.
+_MARGINS = 1 / 4, 1 / 2, 3 / 4
+_NOTHING, _EVERYTHING = np.array(False), np.array(True)
 
 
 class _Part(NamedTuple):
@@ -56,15 +63,18 @@ class _Part(NamedTuple):
 class BranchingCandidate(Candidate):
     """A candidate for any objective. It splits its shapes at most `splits` more times."""
 
-    barred: NDArray[Any] = np.array(False)
+    barred: NDArray[Any] = _NOTHING
     """Rows that no shape may select."""
     _whole = False
     _tried_on = 0
 
+    def __init__(self, columns: tuple[int, ...], inside: bool, totals: Counts, *rest: Any) -> None:
+        self._root = {Counts(_ZERO, _ZERO): _NOTHING, totals: _EVERYTHING}
+        super().__init__(columns, inside, totals, *rest)
+
     def judge_by(self, objective: Objective, charge: Fraction = _ZERO) -> None:
         self.objective, self._charge, self._age = objective, charge, 0
         self.merit = self._merit(self.counts)
-        self._root = {Counts(_ZERO, _ZERO): np.array(False), self.totals: np.array(True)}
         self._parts: list[_Part] = []
         self._push(self.corners, np.array(0, dtype=np.int8), self._root)
 
@@ -90,127 +100,168 @@ class BranchingCandidate(Candidate):
     def promising(self) -> bool:
         return not self.slow
 
-    def choose_plan(
-        self, rows: Rows, level: Fraction, tolerance: Fraction, leader: Candidate | None = None
-    ) -> bool:
+    def _proofs(
+        self, rows: Rows, level: Fraction, tolerance: Fraction, leader: Candidate | None
+    ) -> list[Plan]:
         aim = max(level, self.merit + tolerance)
+        charge, merit = float(self._charge), self.objective.rough_merit
+        curve = LevelCurve(lambda t, f: merit(t, f + charge), float(aim), float(self.totals[0]))
         while self.ceiling > aim:
             part = self._parts[0]
             if self._tried_on != part.rank[1]:
                 self.tried, self._tried_on = (), part.rank[1]
             corners = self._allowed(part.corners)
+            full = self.totals if self.inside else Counts(_ZERO, _ZERO)  # the shape around all rows
+            prices = Prices(Fraction(self.inside), Fraction(not self.inside), "whole")
+            free = Plan(aim, prices, _ZERO, _ZERO)
+            if full in corners and self._merit(full) > aim and self._is_new(free):
+                return [free]
+            if plans := list(filter(self._is_new, self._chords(rows, curve, corners, aim))):
+                return sorted(plans, key=lambda plan: plan.prices.penalty / plan.prices.reward)
             top = max(corners, key=self._merit)
-            for plan in self._plans_for(rows, corners, top, aim, leader):
-                if all(plan[1::2] != other[1::2] for other in self.tried):  # prices and slack
-                    self.plan = plan
-                    return True
+            for plan in filter(self._is_new, self._edges(rows, curve, corners, top, aim, leader)):
+                return [plan]
             rounded = not rows.whole and self.ceiling - aim < NEAR  # which no split would mend
             if self.splits < 1 or rounded or not self._split(rows.on(self.columns), top):
                 break
-        return False
+        return []
 
-    def _plans_for(
+    def _is_new(self, plan: Plan) -> bool:
+        same = (other for other in self.tried if other.prices == plan.prices and not other.guess)
+        return all(plan.slack < other.slack or plan.beat < other.beat for other in same)
+
+    def _chords(
+        self, rows: Rows, curve: LevelCurve, corners: list[Counts], aim: Fraction
+    ) -> Iterator[Plan]:
+        """Trials that should cut off all corners above `aim`, unless they find new shapes."""
+        known = [*self._parts[0].known, *[self.counts] * (len(self._parts) == 1 and not self.empty)]
+        share = _MARGINS[(aim > self.merit) * (1 + (len(rows) > _LONG))]
+        found = chords(curve, corners, known, self.counts, share)
+        for chord in islice(found, MOST_LINES if self._guessed else self.at_once):
+            prices, rough = prices_for(chord.slope, rows)[0], chord.height * _SLACK
+            # A trial that is likely to find a new shape may be rough, until that saves nothing.
+            rough *= not self._guessed and rough > self._grain(rows)
+            most, slack = (prices.reward * Fraction(x) for x in (chord.most, chord.margin / 4))
+            yield Plan(
+                aim, prices, self._beat(prices, most), max(slack, prices.reward * Fraction(rough))
+            )
+
+    def _edges(
         self,
         rows: Rows,
+        curve: LevelCurve,
         corners: list[Counts],
         top: Counts,
         aim: Fraction,
         leader: Candidate | None,
     ) -> Iterator[Plan]:
-        """A rough trial that should cut off the corner `top`; then an exact one that must."""
-        known, crossings = self._parts[0].known, self._crossings(corners, float(aim))
-        wanted = [*crossings, *(each for each in corners if self._merit(each) > aim)]
+        """Where no chord will do: trials at the slope of the known hull under the corner `top`.
 
-        def plan(slope: Fraction, ends: list[Counts], share: Fraction) -> Plan:
+        A rough one should find a new shape or cut off that corner; then an exact one must.
+        """
+        known, arc = self._parts[0].known, curve.arc(in_floats(corners), corners.index(top))
+        wanted = [Counts(*map(Fraction, each)) for each in arc]
+        wanted += [each for each in corners if self._merit(each) > aim]
+
+        def plan(slope: Fraction, share: Fraction) -> Plan:
             prices = prices_for(slope, rows)[0]
-            least = min(map(prices.earnings, ends))
+            least = min(map(prices.earnings, wanted))
             height = prices.earnings(top) - max(least, *map(prices.earnings, known))
-            again = any(prices == other.prices for other in self.tried)
-            beat = least - NEAR * prices.stakes(self.totals) - self._offset(prices)
-            return Plan(aim, prices, beat, max(height, _ZERO) * share * (not again))
+            again = any(prices == other.prices and not other.guess for other in self.tried)
+            slack = max(height, _ZERO) * share * (not again)
+            return Plan(aim, prices, self._beat(prices, least), slack)
 
-        if top == (self.totals if self.inside else (0, 0)):  # the shape that holds every row
-            free = Prices(Fraction(self.inside), Fraction(not self.inside), "whole")
-            yield Plan(aim, free, _ZERO, _ZERO)
-        left, right = edge_at(upper_hull([*known, *crossings]), top.negatives)
-        chord, slope = _slope(left, right), _slope(*edge_at(list(known), top.negatives))
-        if chord > 0 and all(each not in known or self._allows(each) for each in (left, right)):
-            yield plan(
-                short_slope(chord, _SLOPE_BITS, math.ceil if right in known else math.floor),
-                [left, right],
-                _SLACK,
-            )
-        elif (
-            leader and len(self._root) == 2 and self._age == 1
-        ):  # as yet it has no slope of its own
-            yield plan(leader.slope, wanted, _SLACK)
-        else:
-            yield plan(slope, wanted, _SLACK)
-        yield plan(slope, wanted, _ZERO)
+        slope, is_new = _slope(*edge_at(list(known), top.negatives)), len(self._root) == 2
+        yield plan(leader.slope if leader and is_new and self._age == 1 else slope, _SLACK)
+        yield plan(slope, _ZERO)
 
-    def _crossings(self, corners: list[Counts], aim: float) -> list[Counts]:
-        """About where the level curve at `aim` crosses the polygon."""
-        merit, charge = self.objective.rough_merit, float(self._charge)
-        points = [complex(false, true) for true, false in corners]
-        above = [merit(point.imag, point.real + charge) > aim for point in points]
-        found = []
-        for index, point in enumerate(points):
-            if above[index] != above[index - 1]:
-                low, high = (points[index - 1], point)[:: 1 if above[index] else -1]
-                for _ in range(_HALVINGS):
-                    middle = (low + high) / 2
-                    is_above = merit(middle.imag, middle.real + charge) > aim
-                    low, high = (low, middle) if is_above else (middle, high)
-                found.append(Counts(Fraction(low.imag), Fraction(low.real)))
-        return found
+    def _beat(self, prices: Prices, earnings: Fraction) -> Fraction:
+        """The weight that a shape with these earnings holds, less what rounding might add."""
+        return earnings - NEAR * prices.stakes(self.totals) - self._offset(prices)
 
-    def trial(self, family: Family, rows: Rows, points: Prepared) -> Trial:
-        """Fixed rows get a weight that outweighs all others, which `_bonus` takes off again."""
-        trial, prices = super().trial(family, rows, points), self.plan.prices
-        fixed, sign = self._parts[0].fixed, 1 if self.inside else -1
-        self._bonus = _ZERO
+    def _guesses(self, rows: Rows, plans: list[Plan]) -> list[Plan]:
+        """None for a line that those on either side vouch for: the best earnings are convex."""
+        slopes = sorted({float(x.penalty / x.reward) for x, _ in self._guessed if x.reward})
+        known = np.array(in_floats(self._root))
+        best = [(known @ (1, -slope)).max() for slope in slopes]
+
+        def is_in_doubt(plan: Plan) -> bool:
+            reward, penalty, most = map(float, self._line(plan, plan.beat))
+            if not (reward and slopes):
+                return True
+            return bool(np.interp(penalty / reward, slopes, best, np.inf) > most / reward)
+
+        plans = list(filter(is_in_doubt, plans)) if len(self._parts) == 1 else []
+        return super()._guesses(rows, plans)
+
+    def _start(self, plan: Plan) -> Result | Region | None:
+        best = max(self.shapes, key=plan.prices.earnings, default=self.counts)
+        is_better = plan.prices.earnings(best) > plan.prices.earnings(self.counts)
+        return self.shapes[best] if is_better else self.shape
+
+    def _trial(self, plan: Plan, family: Family, rows: Rows, points: Prepared) -> Trial:
+        trial, fixed = super()._trial(plan, family, rows, points), self._parts[0].fixed
         if not fixed.any():
             return trial
+        huge, bonus = self._forcing(rows, plan.prices, fixed)
+        weights = np.where(fixed, float(huge) * fixed, trial.weights)
+        return replace(trial, weights=weights, beat=trial.beat + bonus)
+
+    def _forcing(self, rows: Rows, prices: Prices, fixed: NDArray[Any]) -> tuple[int, Fraction]:
+        """The weight of a row that is fixed at 1, and what all fixed rows add to a shape's own."""
+        sign = 1 if self.inside else -1
         huge, held = 2 ** math.ceil(2 * prices.stakes(self.totals)).bit_length(), sign * fixed > 0
-        self._bonus = huge * int(held.sum()) - sign * prices.earnings(rows.counts(held))
-        weights = np.where(fixed, float(sign * huge) * fixed, trial.weights)
-        return replace(trial, weights=weights, beat=trial.beat + self._bonus)
+        return sign * huge, huge * int(held.sum()) - sign * prices.earnings(rows.counts(held))
 
-    def record(self, rows: Rows, result: Result) -> None:
-        part, called = heapq.heappop(self._parts), result.inside == self.inside
-        self._whole = rows.whole
-        if result.value > 0 and not (part.fixed == np.where(called, -1, 1)).any():
-            known = {rows.counts(called): called, **part.known}
-            part = part._replace(known={each: known[each] for each in upper_hull(known)})
-        heapq.heappush(self._parts, part)
-        self.limit(result.bound - self._bonus)
-        if result.value > 0:
-            self._offer(rows, result)
-            constraint = self.objective.constraint
-            if (
-                constraint
-                and self.ceiling > max(self.merit, self.plan.level)
-                and self._is_held_back()
-            ):
+    def record(self, rows: Rows, results: list[Result | None]) -> None:
+        self._part, self._whole = heapq.heappop(self._parts), rows.whole
+        super().record(rows, results)
+        self._restore(self._part)
+        constraint = self.objective.constraint
+        if constraint and self.ceiling > max(self.merit, self.plans[0].level):
+            found = [each for each in results if each and each.value > 0]
+            for result in found if self._is_held_back() else ():
                 for other in resized(result, rows, self.inside, constraint, self.barred):
-                    self._offer(rows, other)
-        self.slow |= result.stopped is not None
-        self.live = None
+                    self._offer(other, *self._selection(rows, other))
 
-    def limit(self, bound: Fraction) -> None:
-        part, line = heapq.heappop(self._parts), self._line(bound)
-        corners = clipped(part.corners, line)
+    def _record(self, rows: Rows, plan: Plan, result: Result) -> None:
+        rank, corners, fixed, known = self._part
+        called, counts = self._selection(rows, result)
+        if result.value > 0 and not (fixed == np.where(called, -1, 1)).any():
+            self.surprised |= (
+                counts not in self.shapes and self._line(plan, plan.beat).excess(counts) > 0
+            )
+            # Only a split asks which rows a shape selects.
+            known = {counts: called if self.objective.constraint else _NOTHING, **known}
+            known = {each: known[each] for each in upper_hull(known)}
+            shapes = {counts: result, **self.shapes}
+            self.shapes = {each: shapes[each] for each in known if each in shapes}
+        if not plan.guess:
+            bonus = self._forcing(rows, plan.prices, fixed)[1] if fixed.any() else 0
+            corners = clipped(corners, self._line(plan, result.bound - bonus))
+        self._part = _Part(rank, corners, fixed, known)
+        if result.value > 0:
+            self._offer(result, called, counts)
+
+    def limit(self, plan: Plan, bound: Fraction) -> None:
+        part = heapq.heappop(self._parts)
+        self._restore(part._replace(corners=clipped(part.corners, self._line(plan, bound))))
+
+    def _restore(self, part: _Part) -> None:
+        """Put back a part of which more is now known."""
         if not (part.fixed != -1 * self.barred).any():
-            self.corners, self._root = corners, part.known
-        self._push(corners, part.fixed, part.known, part.rank[1])
+            self.corners, self._root = part.corners, part.known
+        self._push(part.corners, part.fixed, part.known, part.rank[1])
 
     def estimate(self) -> tuple[Fraction, Fraction]:
         return max(self.merit, _ZERO), max(self.ceiling, _ZERO)
 
-    def _offer(self, rows: Rows, result: Result) -> None:
-        """Keep a better shape. Among equals under a floor, that is the one with fewer errors."""
+    def _selection(self, rows: Rows, result: Result) -> tuple[Mask, Counts]:
         called = result.inside == self.inside
-        counts = rows.counts(called)
+        return called, rows.counts(called)
+
+    def _offer(self, result: Result, called: Mask, counts: Counts) -> None:
+        """Keep a better shape. Among equals under a floor, that is the one with fewer errors."""
         new, old = ((self._merit(x), x.positives - x.negatives) for x in (counts, self.counts))
         if new > old and self._allows(counts) and not (called & self.barred).any():
             self.shape, self.counts, self.merit = result, counts, new[0]

@@ -32,14 +32,15 @@ from kgon.learn.histograms import RESOLUTIONS, Histograms
 from kgon.learn.objectives import Linear, Objective
 from kgon.learn.results import RunnerUp
 from kgon.learn.rows import Rows
-from kgon.learn.tradeoff import Candidate, rounding_of
-from kgon.learn.workers import Trial, Workers
+from kgon.learn.tradeoff import Candidate, Plan, Trials, rounding_of
+from kgon.learn.workers import Workers
 from kgon.regions import Region
 from kgon.solvers.budget import Budget
 
 RUNNERS_UP = 3
 _FAVOURITES = 8  # choices of columns that are searched before the others
 _ROUGH, _CLOSE = Fraction(1, 10), Fraction(1, 40)  # tolerances of the early passes, in merit
+_GUESSED = 300  # rows, from which a proof costs more than a few local searches
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256  # in the first pass, what is to be beaten rises fast
 _LONG, _SAMPLE = 50_000, 10_000  # distinct rows from which the first pass is on a sample; its size
 _SCREENED = 20_000  # rows times choices of columns, from which histograms repay their compiling
@@ -68,7 +69,7 @@ class ColumnSearch:
         self.rounding = max(rounding_of(self.rows), objective.rounding)
         self.splits: float = _SPLIT_ROWS // len(self.rows)
         """How often a candidate may be split, to find the best shape under a constraint."""
-        self._orientations, self._keeps_lines, self._sampled = orientations, False, False
+        self._orientations, self._sampled = orientations, False
         self.candidates: list[Candidate] = []
         self.unseen = len(choices)
         self._waiting = self._new_candidates(orientations)
@@ -86,6 +87,7 @@ class ColumnSearch:
     def _new_candidates(self, orientations: tuple[bool, ...]) -> Iterator[Candidate]:
         rows, objective = self.rows, self.objective
         kind = Candidate if isinstance(objective, Linear) else BranchingCandidate
+        guesses = self.family.has_local_search and not objective.one_slope and len(rows) > _GUESSED
         usual = [kind((), inside, rows.totals, objective) for inside in orientations]
         for choice in self.choices:
             columns = tuple(choice.tolist())
@@ -95,6 +97,8 @@ class ColumnSearch:
                 charge = objective.charge(rows.totals.negatives - totals.negatives)
                 sides = orientations if min(totals) else ()
                 fresh = [kind(columns, inside, totals, objective, charge) for inside in sides]
+            for each in fresh:
+                each.guesses = guesses
             self.candidates += fresh
             self.unseen -= 1
             yield from fresh
@@ -174,11 +178,8 @@ class ColumnSearch:
             self._pass([self.leader], close, budget, 1 / 2)
             unbounded = self._favourites if self._sampled else []
             self._pass(itertools.chain(unbounded, self._waiting), _ROUGH, budget, 1 / 10)
-        rivals, objective = self._rivals(), self.objective
-        one_line = isinstance(objective, Linear) and objective.slope(_ROUGH) == objective.slope(
-            _CLOSE
-        )
-        if close and (len(rivals) > 1 or not one_line):
+        rivals = self._rivals()
+        if close and (len(rivals) > 1 or not self.objective.one_slope):
             self._pass([each for each in rivals if not each.slow], _CLOSE, budget, 1 / 4)
         if self._sampled:  # the gap is that of the worst bound, so each rival gets its turn
             self._pass(self._rivals()[::-1], Fraction(0), budget, None)
@@ -199,16 +200,26 @@ class ColumnSearch:
             return True
         return False if self.ceiling <= level + self.rounding else None
 
-    def settle(
-        self, objective: Objective, level: Fraction, tolerance: Fraction, budget: Budget
-    ) -> None:
-        """For a new objective, bring each ceiling within `tolerance` of `level` or a shape."""
+    def everything(self) -> list[Candidate]:
+        """The candidates of all choices, each of which is then bounded for its own sake."""
         list(self._waiting)
-        self.objective = objective
-        for each in self.candidates:
-            each.judge_by(objective)
-        self._best, self._keeps_lines = [max(self.candidates, key=attrgetter("merit"))], True
-        self._pass(self._rivals(), tolerance, budget, 1, floor=level + tolerance)
+        return self.candidates
+
+    def step(self, batch: list[Candidate], level: Fraction, budget: Budget) -> list[Candidate]:
+        """One round of trials against `level`, with no leader. Returns those that needed any."""
+
+        def plan(each: Candidate) -> bool:
+            is_open = each.ceiling > level + self.rounding
+            return is_open and each.choose_plan(self.rows, level, Fraction(0))
+
+        def record(each: Candidate, results: list[Result | None]) -> None:
+            each.record(self.rows.on(each.columns), results)
+
+        if self._resolutions():
+            with budget.abortable():
+                budget.map(partial(self._screen, budget), list(filter(plan, batch)))
+        self._workers.run(planned := list(filter(plan, batch)), self._trial, record, budget, 1)
+        return planned
 
     def finding(self) -> tuple[Callable[[], "ColumnSearch"], Fraction]:
         """What starts this search anew, here or on a worker, and the merit for it to match.
@@ -306,7 +317,7 @@ class ColumnSearch:
                     each.tried = ()
             if not batch or budget.stopped or self.leader.merit > enough:
                 return
-            if (tolerance >= _ROUGH or not share or self._keeps_lines) and self._resolutions():
+            if (tolerance >= _ROUGH or not share) and self._resolutions():
                 with budget.abortable():
                     budget.map(partial(self._screen, budget), list(filter(plan, batch)))
             planned = list(filter(plan, batch))
@@ -323,6 +334,7 @@ class ColumnSearch:
         merit, cutoff = self.leader.merit, self.cutoff
         if not first and candidate.ceiling <= cutoff:
             return False
+        proves = not tolerance or candidate is not self.leader  # a rough bound puts no leader out
         level, tolerance = cutoff, max(tolerance, cutoff - merit, self.slack)
         if first and len(self.choices) > 1:
             # A favourite also matters if it would clearly be a runner-up, and not a distant one.
@@ -335,7 +347,7 @@ class ColumnSearch:
             return False
         if candidate.ceiling <= cutoff:  # a runner-up: the further behind, the rougher it may be
             tolerance = max(3 * tolerance, 2 * (merit - candidate.ceiling))
-        return candidate.choose_plan(self.rows, level, tolerance, self.leader)
+        return candidate.choose_plan(self.rows, level, tolerance, self.leader, proves)
 
     def _resolutions(self) -> tuple[int, ...]:
         """The histograms whose bound holds for the family, and costs less than a trial would."""
@@ -349,9 +361,12 @@ class ColumnSearch:
 
     def _screen(self, budget: Budget, candidate: Candidate) -> None:
         """Bound a candidate on ever finer histograms, while the next may yet put it out."""
-        if budget.stopped:
-            return
-        (level, prices, beat, _), columns, coarser = candidate.plan, candidate.columns, math.inf
+        for plan in candidate.plans:
+            if not budget.stopped and not plan.guess:
+                self._screen_plan(budget, candidate, plan)
+
+    def _screen_plan(self, budget: Budget, candidate: Candidate, plan: Plan) -> None:
+        (level, prices, beat, *_), columns, coarser = plan, candidate.columns, math.inf
         weights = prices.weights(self.rows, candidate.inside)
         if candidate.totals is not self.rows.totals:
             weights *= self.rows.complete(columns)
@@ -362,17 +377,19 @@ class ColumnSearch:
                 break
             coarser = bound
         is_out = isinstance(self.objective, Linear) and level == self.leader.merit and bound <= beat
-        if is_out and candidate.empty and not self._keeps_lines:
+        if is_out and candidate.empty:
             candidate.ceiling = level  # as most are; how far below is not worth working out
         else:
-            candidate.limit(Fraction(bound))
+            candidate.limit(plan, Fraction(bound))
 
-    def _trial(self, candidate: Candidate) -> Trial:
+    def _trial(self, candidate: Candidate) -> Trials:
         columns = candidate.columns
         return candidate.trial(self.family, self.rows.on(columns), self.prepared(columns))
 
-    def _record(self, budget: Budget, candidate: Candidate, result: Result) -> None:
-        candidate.record(self.rows.on(candidate.columns), result)
+    def _record(self, budget: Budget, candidate: Candidate, results: list[Result | None]) -> None:
+        candidate.record(self.rows.on(candidate.columns), results)
+        if self._crowded or candidate.ceiling < self.leader.merit:
+            candidate.shapes = {}
         if not self._crowded or not isinstance(candidate.shape, Result):
             return
         # A result holds its prepared points, and there is no room for those of every choice.

@@ -1,15 +1,17 @@
 """The whole trade-off between precision and recall: the upper hull of all shapes' counts.
 
 The hull of the shapes that were found lies inside the true one, and the lines that solves have
-proven lie outside it. Each step takes the edge where the two are furthest apart and solves at its
-slope, which finds a shape above that edge or brings the outline down towards it.
+proven lie outside it. How far a shape lies above that inner hull is an objective like any other. So
+each round of trials seeks a shape that is too far above it, and the hull takes in what they find.
 """
 
+import bisect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import pairwise
+from functools import cached_property
+from itertools import count, pairwise
 from typing import Self
 
 import numpy as np
@@ -18,15 +20,17 @@ from numpy.typing import ArrayLike
 from kgon.errors import InputError
 from kgon.families import Family, Result, place
 from kgon.families.maximize import DEFAULT_TIME_LIMIT, check_options
+from kgon.learn.branching import MOST_LINES
 from kgon.learn.columns import ColumnSearch
 from kgon.learn.exact import PLACING_SECONDS, columns_used
 from kgon.learn.histograms import Histograms
-from kgon.learn.objectives.base import as_meant, least_share
-from kgon.learn.objectives.linear import Priced
+from kgon.learn.objectives.base import Objective, as_meant
+from kgon.learn.objectives.floors import constraint_of
 from kgon.learn.plane import Line, clipped, upper_hull
 from kgon.learn.results import FitProgress
 from kgon.learn.rows import Counts, Rows
-from kgon.learn.workers import Workers, cluster
+from kgon.learn.tradeoff import Candidate
+from kgon.learn.workers import SHORTEST_SLICE, Workers, cluster
 from kgon.model.gates import Gate
 from kgon.model.rule import Rule
 from kgon.model.scores import Floor, Scores
@@ -36,7 +40,7 @@ from kgon.solvers.budget import Budget
 
 MOST_CHOICES = 10_000
 _EXACT_ROWS = 1_000
-_SLICES = 6
+_HEAD_START, _BATCH = 4, 16  # rounds for the first choice of columns alone; choices in a round
 _ZERO = Fraction(0)
 ORIGIN = Counts(_ZERO, _ZERO)
 
@@ -82,15 +86,20 @@ class Frontier:
 
     def recall_bound(self, precision: float) -> float:
         """No shape with at least this precision has more recall."""
-        least = _share("precision", precision)
-        corners = clipped([*self.outline], Line(least - 1, -least, _ZERO))
-        return float(max(corners).positives / self.totals.positives)
+        corners = self._meeting(True, precision)
+        return float(max(corners, default=ORIGIN).positives / self.totals.positives)
 
     def precision_bound(self, recall: float) -> float:
         """No shape with at least this recall has more precision."""
-        least = _share("recall", recall) * self.totals.positives
-        corners = clipped([*self.outline], Line(Fraction(-1), _ZERO, -least))
+        corners = self._meeting(False, recall)
         return float(max((true / (true + false) for true, false in corners if true), default=0))
+
+    def _meeting(self, on_precision: bool, least: float) -> list[Counts]:
+        if not 0 <= least <= 1:
+            name = "precision" if on_precision else "recall"
+            raise InputError(f"A {name} is a share from 0 to 1, not {least!r}.")
+        floor = Floor(on_precision, least)
+        return clipped([*self.outline], constraint_of(floor, self.totals.positives))
 
     def best(
         self, min_precision: float | None = None, min_recall: float | None = None
@@ -161,7 +170,7 @@ def frontier(
             raise InputError(f"A frontier takes at most {MOST_CHOICES:,} choices of columns.")
         with budget.part(budget.remaining / 3) as part:
             choices = histograms.ranked_choices(used, part)
-        objective = Priced(*rows.totals)
+        objective = _AboveHull(*rows.totals)
         tracings.append(
             _Tracing(ColumnSearch(family, histograms, objective, choices, (True,), workers))
         )
@@ -174,6 +183,44 @@ def frontier(
         return budget.run(work)
 
 
+@dataclass(frozen=True)
+class _AboveHull(Objective):
+    """The recall that a shape has over a concave curve, at the shape's own false positives."""
+
+    edges: Sequence[_Edge] = ((ORIGIN, Counts(_ZERO, Fraction(1))),)
+    """From left to right, and none upright."""
+
+    name = title = "recall above the hull"
+
+    def merit(self, true: Fraction, false: Fraction) -> Fraction:
+        ends, lines = self._lines
+        height, slope = lines[bisect.bisect(ends, false)]
+        return (true - height - slope * false) / self.positives
+
+    def rough_merit(self, true: float, false: float) -> float:
+        ends, lines, positives = self._floats
+        height, slope = lines[bisect.bisect(ends, false)]
+        return (true - height - slope * false) / positives
+
+    def measure(self, scores: Scores) -> float:
+        return self.value_of(scores, True)
+
+    def charge(self, unlabelled: Fraction) -> Fraction:
+        return _ZERO
+
+    @cached_property
+    def _lines(self) -> tuple[list[Fraction], list[tuple[Fraction, Fraction]]]:
+        """Where each edge gives way to the next, and each one's height at 0 and slope."""
+        lines = [Line.through(*edge) for edge in self.edges]
+        ends = [right.negatives for _, right in self.edges[:-1]]
+        return ends, [(most / reward, penalty / reward) for reward, penalty, most in lines]
+
+    @cached_property
+    def _floats(self) -> tuple[list[float], list[list[float]], float]:
+        ends, lines = (np.array(each, dtype=np.float64).tolist() for each in self._lines)
+        return ends, lines, float(self.positives)
+
+
 class _Tracing:
     """The shapes on the hull so far, and the search whose candidates hold the outline."""
 
@@ -183,47 +230,46 @@ class _Tracing:
         self.stopped: str | None = None
 
     def trace(self, target: Fraction, budget: Budget) -> None:
-        gaps: dict[_Edge, Fraction] = {}  # as last worked out; the outline has only fallen since
-        hard: set[_Edge] = set()  # these ran out of their slice of time, and wait for all others
-        outline, seconds = self._outline(), budget.remaining / _SLICES
-        while not self.stopped:
-            gaps = {x: gaps[x] if x in gaps else self._gap(x, outline) for x in self._edges()}
-            if not (wide := [edge for edge in gaps if gaps[edge] > target]):
+        """Give the candidates rounds in turn, until none can be `target` above the hull."""
+        waiting = list(self.search.everything())
+        waiting[0].surprised = True
+        # Without guesses, the first rounds find the shapes, and so must leave time for later ones.
+        patience = 1 if waiting[0].guesses else 1 / 4
+        for number in count():
+            if not waiting or self.stopped:
                 return
-            edge = max(wide, key=lambda edge: (edge not in hard, gaps[edge]))
-            if (gap := self._gap(edge, outline)) < gaps[edge]:
-                gaps[edge] = gap
-                continue
-            self.stage = (
-                f"{len(self.found):,} shapes, within {float(max(gaps.values())):.3f} of yield"
-            )
+            size = 1 if number < _HEAD_START else _BATCH
+            batch, waiting = waiting[:size], waiting[size:]
+            share = patience * len(batch) / (len(batch) + len(waiting))
             placing = PLACING_SECONDS * len(self.rows) * len(self.found) / budget.threads
             with budget.part(max(budget.remaining - placing, 0)) as left:
-                with left.part(math.inf if edge in hard else seconds) as part:
-                    self._step(edge, max(target, gap / 4) * Fraction(15, 16), part)
+                with left.part(max(left.remaining * share, SHORTEST_SLICE)) as part:
+                    batch = self._round(batch, target, part)
                     cut_short = part.stopped
                 self.stopped = left.stopped
-            outline = self._outline()
-            if cut_short:
-                hard.add(edge)
-            elif self._gap(edge, outline) == gap:
-                gaps[edge] = _ZERO  # the solver can do no more here
+            for each in batch if cut_short else ():
+                each.tried = ()
+            patience *= 2 if cut_short else 1
+            waiting = batch + waiting if number < _HEAD_START - 1 else waiting + batch
+            gap = max((each.ceiling for each in waiting), default=0)
+            self.stage = f"{len(self.found):,} shapes, within {float(gap):.3f} of yield"
 
-    def _step(self, edge: _Edge, tolerance: Fraction, budget: Budget) -> None:
-        """Solve at an edge's slope, starting from its ends, and keep the shapes on the hull."""
-        line, rows = Line.through(*edge), self.rows
-        objective = Priced(*rows.totals, price=line.penalty / line.reward)
-        if tolerance * rows.totals.positives < rows.masses.min() / 4:
-            tolerance = _ZERO
-        starts = {self.found[end][0]: end for end in edge if end in self.found}
-        for each in self.search.candidates:
-            if end := starts.get(each.columns):
-                each.shape, each.counts = self.found[end][1], end
-        self.search.settle(objective, objective.merit(*edge[0]), tolerance, budget)
-        for each in self.search.candidates:
-            if each.shape is not None:
-                self.found.setdefault(each.counts, (each.columns, each.shape))
+    def _round(self, batch: list[Candidate], target: Fraction, budget: Budget) -> list[Candidate]:
+        """Run their trials and keep the shapes on the hull. Returns those that needed any."""
+        edges = [(left, right) for left, right in self._edges() if left.negatives < right.negatives]
+        objective = _AboveHull(*self.rows.totals, edges=edges)
+        for each in batch:
+            each.at_once = MOST_LINES
+            each.judge_by(objective)
+        batch = self.search.step(batch, target, budget)
+        for each in batch:
+            for counts, shape in each.shapes.items():
+                self.found.setdefault(counts, (each.columns, shape))
         self.found = {end: self.found[end] for end, _ in self._edges() if end in self.found}
+        for each in batch:  # a result holds its points, and there is no room for every choice's
+            each.shapes = {x: shape for x, shape in each.shapes.items() if x in self.found}
+            each.adopt(self.rows, None)
+        return batch
 
     def _edges(self) -> list[_Edge]:
         """Those of the hull. The last is level, and ends where every negative is selected."""
@@ -234,8 +280,7 @@ class _Tracing:
 
     def _outline(self) -> list[Counts]:
         corners = {corner for each in self.search.candidates for corner in each.corners}
-        unseen = [Counts(self.rows.totals.positives, _ZERO)] * bool(self.search.unseen)
-        return upper_hull([*corners, *unseen, self.rows.totals])
+        return upper_hull([*corners, Counts(max(corners).positives, self.rows.totals.negatives)])
 
     def _gap(self, edge: _Edge, outline: list[Counts]) -> Fraction:
         """The recall by which the outline may lie above an edge."""
@@ -275,9 +320,3 @@ class _Tracing:
             rows.totals,
             extent,
         )
-
-
-def _share(name: str, number: float) -> Fraction:
-    if not 0 <= number <= 1:
-        raise InputError(f"A {name} is a share from 0 to 1, not {number!r}.")
-    return least_share(number)

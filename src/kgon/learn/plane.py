@@ -31,10 +31,10 @@ def clipped(corners: list[Counts], line: Line) -> list[Counts]:
     kept = []
     for index, (corner, excess) in enumerate(zip(corners, excesses, strict=True)):
         before, earlier = corners[index - 1], excesses[index - 1]
-        if earlier.numerator * excess.numerator < 0:
+        if earlier < 0 < excess or excess < 0 < earlier:
             share = earlier / (earlier - excess)
             kept.append(Counts(*(a + share * (b - a) for a, b in zip(before, corner, strict=True))))
-        if excess.numerator <= 0:
+        if excess <= 0:
             kept.append(corner)
     return kept
 

@@ -15,6 +15,9 @@ beaten. So it finds a better shape, or cuts off every corner above that merit. F
 settles it; for F-beta this is Dinkelbach's method. Level curves that bend, and constraints, are in
 `kgon.learn.branching`.
 
+A proof is wasted if a better shape turns up, as the level then moves. So where a family has a local
+search, that is tried first at the same prices. These *guesses* go on until they find nothing new.
+
 All this is exact arithmetic on true bounds. Rounding can leave a proof open, and never close one.
 """
 
@@ -31,11 +34,13 @@ from kgon.families import Family, Prepared, Progress, Result
 from kgon.learn.objectives import Linear, Objective
 from kgon.learn.plane import Line, clipped
 from kgon.learn.rows import Counts, Rows
-from kgon.learn.workers import Trial
+from kgon.learn.workers import SHORTEST_SLICE, Trial
 from kgon.regions import Region
+from kgon.solvers.budget import Budget
 
 _EXACT_TOTAL = 2**51  # whole weights that add up to twice this are solved without rounding
 NEAR = Fraction(1, 2**24)  # far more than rounding moves a bound by, as a share of all weight
+_QUICK = Fraction(1, 2**12)  # of all weight: the slack that asks a local search for little effort
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
@@ -82,12 +87,6 @@ def prices_for(slope: Fraction, rows: Rows) -> list[Prices]:
     return found[:1] if slope == 1 else [*found, Prices(reward, penalty, "fractions")]
 
 
-def short_slope(slope: Fraction, bits: int, rounded: Callable[[Fraction], int]) -> Fraction:
-    """A slope nearby that has few digits, so that the weights stay small whole numbers."""
-    unit = Fraction(2) ** (math.frexp(slope)[1] - bits)
-    return rounded(slope / unit) * unit
-
-
 class Plan(NamedTuple):
     """What one trial is to find: a shape with a merit above `level`, and so worth over `beat`."""
 
@@ -95,6 +94,26 @@ class Plan(NamedTuple):
     prices: Prices
     beat: Fraction
     slack: Fraction
+    guess: bool = False
+    """Whether it is a local search, which proves nothing."""
+
+
+class Trials(list[Trial]):
+    """The trials of one candidate that can run side by side. They share the time evenly."""
+
+    def run(
+        self, budget: Budget, method: str = "auto", watch: Callable[[Progress], None] | None = None
+    ) -> list[Result | None]:
+        """Their results; None for any that there was no time to begin."""
+
+        def run(index: int) -> Result | None:
+            if index and budget.stopped:
+                return None
+            share = budget.remaining * budget.threads / (len(self) - index)
+            with budget.part(max(share, SHORTEST_SLICE)) as part:
+                return self[index].run(part, method, watch if len(self) == 1 else None)
+
+        return budget.map(run, range(len(self)))
 
 
 class Candidate:
@@ -105,6 +124,10 @@ class Candidate:
     """
 
     splits: float = 0
+    at_once = 2
+    """The most trials in a round, unless guesses have shown where the hull is."""
+    guesses = False
+    """Whether its trials are first made with the family's local search."""
 
     def __init__(
         self,
@@ -117,8 +140,15 @@ class Candidate:
         self.columns, self.inside, self.totals = columns, inside, totals
         self.shape: Result | Region | None = None
         """A `Result` has yet to be placed. None is the empty shape."""
+        self.shapes: dict[Counts, Result] = {}
+        """Others from which trials may start, if it keeps any: those on the hull of all found."""
         self.counts = self._empty_counts = Counts(_ZERO, _ZERO) if inside else totals
+        self.plans: list[Plan] = []
+        """Of the trials that are to run next, side by side."""
         self.tried: tuple[Plan, ...] = ()
+        self._guessed: frozenset[tuple[Prices, Fraction]] = frozenset()
+        self.surprised = False
+        """Whether the last round found a shape above a line that it was to prove."""
         self.slow = False
         """Whether a trial of it ran out of time."""
         self.live: Progress | None = None
@@ -144,7 +174,7 @@ class Candidate:
     @property
     def promising(self) -> bool:
         """Whether the last trial of a rough search calls for another."""
-        return self.merit > self.plan.level
+        return self.plans[0].guess or self.merit > self.plans[0].level
 
     @property
     def _linear(self) -> Linear:
@@ -165,21 +195,51 @@ class Candidate:
         return other
 
     def choose_plan(
-        self, rows: Rows, level: Fraction, tolerance: Fraction, leader: "Candidate | None" = None
+        self,
+        rows: Rows,
+        level: Fraction,
+        tolerance: Fraction,
+        leader: "Candidate | None" = None,
+        proves: bool = True,
     ) -> bool:
-        """Set the `plan` of a trial that seeks a merit above `level`, to within `tolerance`.
+        """Set the `plans` of trials that seek a merit above `level`, to within `tolerance`.
 
-        Returns whether there is one with prices that have not been `tried`. A `leader` may lend
-        a first guess at them.
+        Returns whether there are any that have not been `tried`. A `leader` may lend its slope.
+        Unless it `proves`, a search for more than its own merit ends when it finds nothing new.
         """
+        is_own = level <= self.merit + tolerance
+        self.surprised |= is_own and not self.tried
+        plans = self._proofs(rows, level, tolerance, leader)
+        if self.guesses and (guesses := self._guesses(rows, plans)):
+            plans = guesses
+        elif is_own and not proves and (self.guesses or not self.surprised):
+            plans = []
+        self.plans = plans or self.plans
+        return bool(plans)
+
+    def _guesses(self, rows: Rows, plans: list[Plan]) -> list[Plan]:
+        """Quick ones while they find new shapes; then careful ones, for lines with little room."""
+        quick = [x._replace(slack=x.prices.stakes(self.totals) * _QUICK) for x in plans]
+        close = (
+            x for x in plans if self._guessed and x.slack < x.prices.reward * self._grain(rows)
+        )
+        for guesses in (quick * self.surprised, [x._replace(slack=_ZERO) for x in close]):
+            if fresh := [x for x in guesses if (x.prices, x.slack) not in self._guessed]:
+                return [x._replace(guess=True) for x in fresh]
+        return []
+
+    def _grain(self, rows: Rows) -> Fraction:
+        """About the weight of a positive row or two. A smaller slack saves a solver nothing."""
+        return 4 * self.totals.positives / len(rows)
+
+    def _proofs(
+        self, rows: Rows, level: Fraction, tolerance: Fraction, leader: "Candidate | None"
+    ) -> list[Plan]:
         if not (plans := self._plans.get((level, tolerance))):
             plans = self._plans[level, tolerance] = self._new_plans(rows, level, tolerance)
         closing = not tolerance and self.ceiling - level < NEAR
-        for plan in plans if closing else plans[:1]:
-            if all(plan.prices != other.prices for other in self.tried):
-                self.plan = plan
-                return True
-        return False
+        tried = [other.prices for other in self.tried if not other.guess]
+        return [plan for plan in (plans if closing else plans[:1]) if plan.prices not in tried][:1]
 
     def _new_plans(self, rows: Rows, level: Fraction, tolerance: Fraction) -> list[Plan]:
         level, needed = min(level, _ONE), self._linear.needed
@@ -191,24 +251,41 @@ class Candidate:
         first = Plan(level, prices, beat, prices.reward * (most - least))
         return [first, *(Plan(level, each, _ZERO, _ZERO) for each in closing)]
 
-    def trial(self, family: Family, rows: Rows, points: Prepared) -> Trial:
-        """The trial that was planned. `points` are the `rows`, prepared."""
-        prices, beat, slack = self.plan[1:]
-        self.tried += (self.plan,)
-        return Trial(family, points, prices.weights(rows, self.inside), beat, slack, self.shape)
+    def trial(self, family: Family, rows: Rows, points: Prepared) -> Trials:
+        """The trials that were planned. `points` are the `rows`, prepared."""
+        self.tried += tuple(self.plans)
+        self._guessed |= {(plan.prices, plan.slack) for plan in self.plans if plan.guess}
+        return Trials(self._trial(plan, family, rows, points) for plan in self.plans)
 
-    def record(self, rows: Rows, result: Result) -> None:
-        """Learn from the trial's bound, and keep its shape unless that is worse."""
+    def _trial(self, plan: Plan, family: Family, rows: Rows, points: Prepared) -> Trial:
+        weights, beat = plan.prices.weights(rows, self.inside), 0 if plan.guess else plan.beat
+        return Trial(family, points, weights, beat, plan.slack, self._start(plan), plan.guess)
+
+    def _start(self, plan: Plan) -> Result | Region | None:
+        return self.shape
+
+    def record(self, rows: Rows, results: list[Result | None]) -> None:
+        """Learn from the trials' bounds and shapes."""
+        self.surprised, self.live = False, None
+        for plan, result in zip(self.plans, results, strict=True):
+            if result:
+                self._record(rows, plan, result)
+            if not result or result.stopped:
+                self.slow = True
+                if len(self.plans) > 1:  # it may get time that the others have left
+                    self.tried = tuple(other for other in self.tried if other is not plan)
+
+    def _record(self, rows: Rows, plan: Plan, result: Result) -> None:
+        """Keep the shape unless it is worse."""
         counts = rows.counts(result.inside == self.inside)
         if result.value > 0 and (merit := self._merit(counts)) >= self.merit:
+            self.surprised = merit > max(plan.level, self.merit)
             self.shape, self.counts, self.merit = result, counts, merit
-        self.limit(result.bound)
-        self.slow |= result.stopped is not None
-        self.live = None
+        self.limit(plan, result.bound)
 
-    def limit(self, bound: Fraction) -> None:
-        """Record a proof that no shape holds more than `bound` of the planned trial's weights."""
-        self.corners = clipped(self.corners, self._line(bound))
+    def limit(self, plan: Plan, bound: Fraction) -> None:
+        """Record a proof that no shape holds more than `bound` of a planned trial's weights."""
+        self.corners = clipped(self.corners, self._line(plan, bound))
         self.ceiling = min(self.ceiling, max(map(self._merit, self.corners)))
 
     def adopt(self, rows: Rows, region: Region | None) -> None:
@@ -222,15 +299,15 @@ class Candidate:
         """`merit` and `ceiling` with the news of a running trial. For display, not for proofs."""
         if not (live := self.live):
             return self.merit, self.ceiling
-        reached = self._line(Fraction(live.value))
+        reached = self._line(self.plans[0], Fraction(live.value))
         ends = [corner for corner in clipped(self.corners, reached) if not reached.excess(corner)]
-        corners = clipped(self.corners, self._line(Fraction(live.bound)))
+        corners = clipped(self.corners, self._line(self.plans[0], Fraction(live.bound)))
         merit = max(self.merit, min(map(self._merit, ends), default=self.merit))
         return merit, max([merit, *map(self._merit, corners)])
 
-    def _line(self, bound: Fraction) -> Line:
-        """What a bound on the weights of the planned trial says of the counts."""
-        prices = self.plan.prices
+    def _line(self, plan: Plan, bound: Fraction) -> Line:
+        """What a bound on the weights of a planned trial says of the counts."""
+        prices = plan.prices
         return Line(prices.reward, prices.penalty, bound + self._offset(prices))
 
     def _offset(self, prices: Prices) -> Fraction:

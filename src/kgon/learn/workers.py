@@ -18,7 +18,7 @@ from kgon.solvers.budget import Budget
 
 _POLL = 0.05
 _GRACE = 0.6  # workers get this long past the limit to hand in their shapes
-_SHORTEST_SLICE = 1.0
+SHORTEST_SLICE = 1.0
 _CONNECT_SECONDS = 10
 
 
@@ -36,6 +36,8 @@ class Trial:
     beat: Fraction | float
     slack: Fraction | float
     start: Result | Region | None
+    local: bool = False
+    """Whether to run only the family's local search."""
 
     def run(
         self, budget: Budget, method: str = "auto", watch: Callable[[Progress], None] | None = None
@@ -48,7 +50,7 @@ class Trial:
             beat=self.beat,
             slack=self.slack,
             start=self.start,
-            method=method,
+            method="local" if self.local else method,
             watch=watch,
         )
 
@@ -92,7 +94,7 @@ class Workers:
 
         def seconds(index: int) -> float:
             own = budget.remaining * (share or budget.threads / (len(items) - index))
-            return min(max(own, _SHORTEST_SLICE), budget.remaining)
+            return min(max(own, SHORTEST_SLICE), budget.remaining)
 
         def run_here(index: int) -> None:
             if not budget.stopped:

@@ -35,6 +35,8 @@ class Objective(ABC):
     """What its score is called."""
     maximised: ClassVar[bool] = True
     """Whether a higher score is better. A higher merit always is."""
+    one_slope: ClassVar[bool] = False
+    """Whether all level curves are parallel lines, so that one solve settles it."""
     rounding: ClassVar[Fraction] = Fraction(0)
     """Merits that are closer than this cannot be told apart."""
 

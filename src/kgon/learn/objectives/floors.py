@@ -3,18 +3,30 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from kgon.learn.objectives.base import Objective, least_share
 from kgon.learn.plane import Line
-from kgon.model.scores import Scores
+from kgon.model.scores import Floor, Scores
+
+
+def constraint_of(floor: Floor, positives: Fraction) -> Line:
+    """The counts that meet a floor."""
+    least, zero = least_share(floor.least), Fraction(0)
+    if floor.on_precision:
+        return Line(least - 1, -least, zero)
+    return Line(Fraction(-1), zero, -least * positives)
 
 
 @dataclass(frozen=True)
 class _Floored(Objective):
     @cached_property
-    def _least(self) -> Fraction:
+    def constraint(self) -> Line:
         assert self.floor
-        return least_share(self.floor.least)
+        return constraint_of(self.floor, self.positives)
+
+    def rough_merit(self, true: Any, false: Any) -> float:
+        return float(self.merit(true, false))
 
     def charge(self, unlabelled: Fraction) -> Fraction:
         """None: rows that get no label are not selected, so they cost recall only."""
@@ -23,10 +35,6 @@ class _Floored(Objective):
 
 class MostRecall(_Floored):
     name = title = "recall"
-
-    @cached_property
-    def constraint(self) -> Line:
-        return Line(self._least - 1, -self._least, Fraction(0))
 
     def merit(self, true: Fraction, false: Fraction) -> Fraction:
         return true / self.positives
@@ -37,10 +45,6 @@ class MostRecall(_Floored):
 
 class MostPrecision(_Floored):
     name = title = "precision"
-
-    @cached_property
-    def constraint(self) -> Line:
-        return Line(Fraction(-1), Fraction(0), -self._least * self.positives)
 
     def merit(self, true: Fraction, false: Fraction) -> Fraction:
         return true and true / (true + false)

@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
@@ -24,6 +23,7 @@ class Errors(Linear):
     """Fewest errors. The merit is the share of the best constant guess's errors that are saved."""
 
     name, title, maximised = "errors", "errors", False
+    one_slope = True
 
     @cached_property
     def _lighter(self) -> Fraction:
@@ -61,6 +61,7 @@ class Balanced(Linear):
     """Lowest mean of the two classes' error rates. The merit is recall less false alarm rate."""
 
     name, title, maximised = "balanced", "balanced error", False
+    one_slope = True
 
     def merit(self, true: Fraction, false: Fraction) -> Fraction:
         return true / self.positives - false / self.negatives
@@ -113,24 +114,3 @@ class FBeta(Linear):
         excess = (1 + self._square) * deviation(1, 0) + deviation(0, 1)
         scaled = bound * max(factors[0] / factors[1], 1)
         return min(scaled + excess / (self._square * self.positives), 1)
-
-
-@dataclass(frozen=True)
-class Priced(Linear):
-    """The true positives less `price` times the false ones, as a share of all positives."""
-
-    price: Fraction = Fraction(1)
-
-    name = title = "net recall"
-
-    def merit(self, true: Fraction, false: Fraction) -> Fraction:
-        return (true - self.price * false) / self.positives
-
-    def needed(self, merit: Fraction, false: Fraction) -> Fraction:
-        return merit * self.positives + self.price * false
-
-    def measure(self, scores: Scores) -> float:
-        return self.value_of(scores, True)
-
-    def charge(self, unlabelled: Fraction) -> Fraction:
-        return Fraction(0)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgon.learn.margins import MARGINS, curve_of, meeting
+from kgon.learn.objectives.floors import constraint_of
+from kgon.learn.resizing import best_margins
 from kgon.learn.rows import Rows
 from kgon.model.scores import Floor
 from kgon.solvers.smooth.soft import SoftRows, SoftShape
 
 _FACTORS = (1, 1 / 3, 3, 1 / 9, 9)
+_TIED = 1e-6  # depths that are closer may differ by rounding alone
 
 
 def to_floor(shape: SoftShape, soft: SoftRows, rows: Rows, inside: bool, floor: Floor) -> SoftShape:
@@ -19,9 +21,9 @@ def to_floor(shape: SoftShape, soft: SoftRows, rows: Rows, inside: bool, floor: 
     for factor in _FACTORS:
         rival = replace(soft, weights=soft.weights * np.where(rows.positive, 1, factor)).fit(shape)
         depths = sign * rival.part_depths(soft.table).max(axis=0)
-        curve = curve_of(depths, rows.positive, rows.masses)
-        if (place := meeting(floor, curve)) is not None and floor.rates(curve[place])[1] > most:
-            best, most = rival.inset(sign * MARGINS[place]), floor.rates(curve[place])[1]
+        for margin in best_margins(depths, rows, constraint_of(floor, rows.totals[0]), tied=_TIED):
+            if (rate := floor.rates(rows.scores(depths > margin))[1]) > most:
+                best, most = rival.inset(sign * margin), rate
     return best
 
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, Mask, weight_of
+from kgon.arrays import Floats, Integers, Mask, chosen, weight_of
 from kgon.regions import Box
 from kgon.solvers.box.binned import histogram_bound
 from kgon.solvers.box.bounds import all_boxes
@@ -27,11 +27,9 @@ _BINS = 512  # which usually leaves less than the default slack, 1% of the light
 
 def solve(points: Floats, weights: Integers, search: Search) -> None:
     inside = _sampled_box(points, weights, search) if len(points) > 10 * _SAMPLE else None
-    known = search.memo.get("cuts")
-    cuts = known._replace(weights=weights) if known else find_cuts(points, weights, search)
+    cuts = _cuts(points, weights, search)
     if search.stopped:
         return
-    search.memo["cuts"] = cuts
     local = LocalSearch(search, cuts.everything(), cuts.witness)
     found = first_box(cuts, search) if inside is None else ascend(cuts, cuts.around(inside), search)
     local.consider(*found)
@@ -39,6 +37,22 @@ def solve(points: Floats, weights: Integers, search: Search) -> None:
         search.tighten(histogram_bound(cuts, _BINS))
     if not search.done:
         _prove(cuts, local, search)
+
+
+def search_locally(points: Floats, weights: Integers, search: Search) -> None:
+    """Offer the local optimum next to the best box so far, and prove nothing."""
+    cuts, inside = _cuts(points, weights, search), chosen(search.best[1], len(points))
+    found = ascend(cuts, cuts.around(inside), search) if inside.any() else first_box(cuts, search)
+    if not search.stopped:
+        search.offer(found[0], partial(cuts.witness, found[1]))
+
+
+def _cuts(points: Floats, weights: Integers, search: Search) -> Cuts:
+    known = search.memo.get("cuts")
+    cuts = known._replace(weights=weights) if known else find_cuts(points, weights, search)
+    if not search.stopped:
+        search.memo["cuts"] = cuts
+    return cuts
 
 
 def _prove(cuts: Cuts, local: LocalSearch[Integers], search: Search) -> None:
