@@ -1,15 +1,18 @@
 """The bounds for large inputs, on inputs that are small enough to know the answer."""
 
-from itertools import islice
+from functools import partial
+from itertools import islice, product
 
 import numpy as np
 import pytest
 
 from kgon.arrays import positive_weight
-from kgon.solvers import convex, crossing
+from kgon.solvers import crossing, packing
 from kgon.solvers.crossing import Sides, coordinates
 from kgon.solvers.crossing.coarsening import Coarsening
 from kgon.solvers.crossing.separation import Separation
+from kgon.solvers.packing import colourings
+from kgon.solvers.packing.simplices import Simplices
 from kgon.solvers.search import Search
 from tests.inputs import blobs
 from tests.solvers.union.inputs import optimum, solver_cases
@@ -117,7 +120,57 @@ def test_simplices_bound_every_convex_set(dimension):
         weights[np.argsort(np.abs(points - points.mean(axis=0)).max(axis=1))[:3]] *= -1
         if weights.max() > 0:
             points = distorted(points, case)
-            errors = max(islice(convex.least_errors(points, weights), 40))
+            errors = max(islice(packing.least_errors(Simplices(points, weights), weights), 150))
             assert errors <= positive_weight(weights) - best_polyhedron(points, weights, 3)
             found += errors > 0
     assert found >= 2
+
+
+def is_a_union_of_boxes(own, rest, parts):
+    """By trying every way to share out the positives."""
+    for colours in map(np.array, product(range(parts), repeat=len(own))):
+        groups = [own[colours == colour] for colour in set(colours.tolist())]
+        if not any(((x.min(0) <= rest) & (rest <= x.max(0))).all(1).any() for x in groups):
+            return True
+    return False
+
+
+@pytest.mark.parametrize(("dimension", "parts"), [(2, 2), (2, 3), (4, 2), (5, 2), (4, 3)])
+def test_no_union_of_boxes_gets_a_conflict_right(dimension, parts, monkeypatch):
+    monkeypatch.setattr(colourings, "_SAMPLE", 70)
+    rng, checked = np.random.default_rng(0), 0
+    points = np.unique(rng.integers(0, 30 // dimension - 2, (200, dimension)), axis=0) * 1.0
+    weights = rng.choice([1, -1], len(points))
+    left = np.abs(weights)
+    for members in colourings.conflicts(points, weights, parts, left, rng, 0):
+        assert left[members].all()
+        left[members] = 0
+        own, rest = (points[members[sign * weights[members] > 0]] for sign in (1, -1))
+        if 0 < len(own) <= 14 - 2 * parts:
+            assert not is_a_union_of_boxes(own, rest, parts)
+            checked += 1
+    assert checked >= 2
+
+
+@pytest.mark.parametrize(("dimension", "parts"), [(2, 2), (2, 3), (4, 2), (5, 2)])
+def test_colourings_bound_the_best_union_of_boxes(dimension, parts):
+    found = 0
+    for case, (points, weights) in enumerate(solver_cases(10, dimension, 60)):
+        weights = weights << 20 * (case % 2)
+        find = partial(colourings.conflicts, points, weights, parts)
+        errors = max(islice(packing.least_errors(find, weights), 250))
+        assert errors <= positive_weight(weights) - optimum(points, weights, None, parts, True)
+        found += errors > 0
+    assert found >= 2
+
+
+def test_fractions_of_conflicts_prove_more_than_whole_ones():
+    """Of five conflicts in a ring, two are disjoint, and three errors are needed."""
+
+    def ring(left, rng, passes):
+        pairs = (np.array([first, (first + 1) % 5]) for first in rng.permutation(5))
+        return (pair for pair in pairs if left[pair].all())
+
+    errors = list(islice(packing.least_errors(ring, np.ones(5, dtype=np.int64)), 3000))
+    assert errors == sorted(errors)
+    assert (errors[10], errors[-1]) == (2, 3)

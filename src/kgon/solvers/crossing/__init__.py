@@ -67,10 +67,10 @@ class _Prover:
         self, points: Floats, weights: Integers, rows: Integers, sides: Sides, search: Search
     ) -> None:
         self.points, self.rows, self.sides, self.search = points, rows, sides, search
-        self.places = ranked(points) if sides.upright else whitened(points, weights)
+        self.image = ranked(points) if sides.upright else whitened(points, weights)
         self.shift = 52 - int(np.abs(weights).sum()).bit_length()  # bits for fractions of a flow
         self.shift = max(self.shift, 0)
-        self.weights = (weights * np.isfinite(self.places.margins)) << self.shift
+        self.weights = (weights * np.isfinite(self.image.margins)) << self.shift
         self.errors = self.size = 0
 
     def advance(self, level: int, inside: Mask) -> None:
@@ -83,7 +83,7 @@ class _Prover:
             return
         if size != self.size:
             self.size = size
-            self.nodes = Coarsening(self.places.coordinates, self.weights, inside, size)
+            self.nodes = Coarsening(self.image.coordinates, self.weights, inside, size)
             self.flow = Flow(self.nodes.coordinates, self.nodes.weights, self.sides)
         dimension = self.points.shape[1]
         directions = int(_DIRECTIONS * effort * min(dimension, 4) ** 2 / 2)
@@ -95,7 +95,7 @@ class _Prover:
         if self.sides.upright:
             crossed = upright_crossings(self.points, edges) * (self.sides.most // (2 * dimension))
         else:
-            separation = Separation(self.places, edges, self.sides, 1024 << min(level // 2, 6))
+            separation = Separation(self.image, edges, self.sides, 1024 << min(level // 2, 6))
             work = 2 * work * max(len(inside) // (4 * size), 1)
             crossed = separation.prove(total - reached, work, self.search)
             self.flow.heed(separation.worst_direction())

@@ -14,7 +14,7 @@ from kgon.arrays import Floats, Integers, Mask
 from kgon.compile.jit import inner_kernel, kernel
 
 
-class Edges(NamedTuple):
+class Pairing(NamedTuple):
     """A flow in integers from positive `tails` to negative `heads`, within every point's weight."""
 
     tails: Integers
@@ -50,14 +50,14 @@ class Coarsening:
         sums = np.add.reduceat(coordinates[self.members] * masses[:, None], self.starts)
         self.coordinates = (sums / self.weights[:, None]).astype(np.float32)
 
-    def refine(self, tails: Integers, heads: Integers, amounts: Floats) -> Edges:
+    def refine(self, tails: Integers, heads: Integers, amounts: Floats) -> Pairing:
         """The flow on the points. What the nodes have no weight for is dropped."""
         left, wanted = self.left.copy(), np.column_stack([tails, heads, amounts.astype(np.int64)])
         pairs = np.empty((len(wanted) + len(self.members), 3), dtype=np.int64)
         ends = np.append(self.starts[1:], len(self.members))
         count = _hand_out(wanted, self.members, self.starts.copy(), ends, left, pairs)
         tails, heads, sent = np.vstack([self.pairs, pairs[:count]]).T.copy()
-        return Edges(tails, heads, sent, left)
+        return Pairing(tails, heads, sent, left)
 
 
 @kernel

@@ -15,7 +15,7 @@ _CROWDED = 0.2  # the share of a column's rows above which one value is a stratu
 _LEAST_ROWS = 32
 
 
-class Places(NamedTuple):
+class AffineImage(NamedTuple):
     """An image of the points under an invertible affine map, which keeps halfspaces halfspaces."""
 
     coordinates: NDArray[np.float32]
@@ -24,7 +24,7 @@ class Places(NamedTuple):
     for float32 has an infinite margin, and must be left out."""
 
 
-def whitened(points: Floats, weights: Integers) -> Places:
+def whitened(points: Floats, weights: Integers) -> AffineImage:
     """The positives get about the unit covariance, whatever a few far ones do."""
     sample = spaced(points[weights > 0], 4096)
     center, spread = np.median(sample, axis=0), np.ones(points.shape[1])
@@ -45,14 +45,14 @@ def whitened(points: Floats, weights: Integers) -> Places:
     sizes = np.abs(image).sum(axis=1) + 2.0**-29 * np.abs(standard) @ np.abs(matrix).sum(axis=1)
     near = sizes < _FAR
     margins = np.where(near, (len(center) + 4) * 2.0**-23 * sizes + 2.0**-100, np.inf)
-    return Places((image * near[:, None]).astype(np.float32), margins.astype(np.float32))
+    return AffineImage((image * near[:, None]).astype(np.float32), margins.astype(np.float32))
 
 
-def ranked(points: Floats) -> Places:
+def ranked(points: Floats) -> AffineImage:
     """For sides along the axes, whose crossings are counted on the points themselves."""
     ranks = [np.searchsorted(np.sort(spaced(column, 4096)), column) for column in points.T]
     shares = np.column_stack(ranks) / min(len(points), 4096)
-    return Places((4 * shares - 2).astype(np.float32), np.zeros(len(points), dtype=np.float32))
+    return AffineImage((4 * shares - 2).astype(np.float32), np.zeros(len(points), dtype=np.float32))
 
 
 def strata(points: Floats, weights: Integers) -> Iterator[tuple[Integers, Integers]]:

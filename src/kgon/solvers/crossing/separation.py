@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from kgon.arrays import Floats, Integers
 from kgon.compile.jit import inner_kernel, kernel, signed
-from kgon.solvers.crossing.coarsening import Edges
-from kgon.solvers.crossing.coordinates import Places
+from kgon.solvers.crossing.coarsening import Pairing
+from kgon.solvers.crossing.coordinates import AffineImage
 from kgon.solvers.search import Search
 
 _BLOCK = 512
@@ -50,19 +50,19 @@ class Separation:
     unpaired positive weight that it sheds if the shape is convex. All sums are in integers.
     """
 
-    def __init__(self, places: Places, edges: Edges, sides: Sides, bins: int) -> None:
+    def __init__(self, image: AffineImage, edges: Pairing, sides: Sides, bins: int) -> None:
         unpaired = np.flatnonzero((edges.left > 0) & sides.convex)
         amounts = np.append(sides.most * edges.amounts, -edges.left[unpaired])
         # In turn, edges that share an end would each wait for the last one's update of its bin.
         order = np.random.default_rng(0).permutation(len(amounts))
         tails, heads = (np.append(ends, unpaired)[order] for ends in (edges.tails, edges.heads))
         self.segments = _Segments(
-            places.coordinates[tails].T.copy(),
-            places.coordinates[heads].T.copy(),
-            places.margins[tails] + places.margins[heads],
+            image.coordinates[tails].T.copy(),
+            image.coordinates[heads].T.copy(),
+            image.margins[tails] + image.margins[heads],
             amounts[order],
         )
-        self.bins, axes = bins, np.eye(places.coordinates.shape[1])
+        self.bins, axes = bins, np.eye(image.coordinates.shape[1])
         self.cells = axes * np.array(list(itertools.product((1, -1), repeat=len(axes))))[:, None]
         self.bounds = np.full(len(self.cells), sides.most * int(edges.amounts.sum()))
 
@@ -119,7 +119,7 @@ class Separation:
         return bounds
 
 
-def upright_crossings(points: Floats, edges: Edges) -> int:
+def upright_crossings(points: Floats, edges: Pairing) -> int:
     """The most flow that one side crosses, added up over both ways along each axis. Exact."""
     total = 0
     for column in points.T:

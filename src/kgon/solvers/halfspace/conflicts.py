@@ -5,7 +5,7 @@ the least mass that any of its rows has left. No mass is charged twice, so the c
 """
 
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import accumulate, count, islice
 
 import numpy as np
 
@@ -34,31 +34,36 @@ def _pack(system: System, normal: Floats, seed: int) -> Iterator[int]:
     heights = system.rows @ normal
     lost = np.flatnonzero(heights < 0)
     pool = np.random.default_rng(seed).permutation(np.flatnonzero(heights > 0))
-    return charges(system, lost[np.argsort(heights[lost])], pool, system.masses.copy(), _POOL)
+    left = system.masses.copy()
+    found = conflicts(system, lost[np.argsort(heights[lost])], pool, left, _POOL)
+    return accumulate(charge(left, members) if len(members) else 0 for members in found)
 
 
-def charges(
+def charge(left: Integers, members: Integers) -> int:
+    """Take from the masses that are `left` the most that all points of a conflict have."""
+    amount = int(left[members].min())
+    left[members] -= amount
+    return amount
+
+
+def conflicts(
     system: System, targets: Integers, pool: Integers, left: Integers, width: int
-) -> Iterator[int]:
-    """Ever larger sums of charges, on conflicts of one target with rows of the `pool`.
+) -> Iterator[Integers]:
+    """Conflicts of one target with rows of the `pool`, and an empty one after each target.
 
-    They come out of the masses that are `left`. A try sees `width` rows for each column.
+    The caller must `charge` each to the masses `left`. A try sees `width` rows for each column.
     """
-    size, charged = system.rows.shape[1], 0
+    size = system.rows.shape[1]
     for row in targets if size <= _MOST_COLUMNS else ():
         while left[row]:
             near = pool[: width * size]
-            conflict = _conflict(system, row, near[left[near] > 0])
-            if not len(conflict):
+            if not len(members := _conflict(system, row, near[left[near] > 0])):
                 break
-            charge = int(left[conflict].min())
-            left[conflict] -= charge
-            charged += charge
+            yield members
             spent = np.count_nonzero(left[near] == 0)
             pool[spent : len(near)] = near[left[near] > 0]
             pool = pool[spent:]
-            yield charged
-        yield charged
+        yield pool[:0]
 
 
 def _conflict(system: System, row: int, others: Integers) -> Integers:

@@ -2,13 +2,16 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from kgon.arrays import Floats, Integers, positive_weight
-from kgon.solvers import convex, crossing
+from kgon.solvers import crossing, packing
 from kgon.solvers.binning import Binning, histogram
 from kgon.solvers.form import Form
+from kgon.solvers.packing import colourings
+from kgon.solvers.packing.simplices import Simplices
 from kgon.solvers.search import Search
 from kgon.solvers.union.exact import prove
 
@@ -27,13 +30,17 @@ class Bounds:
         self.running: list[Iterator[None]] = []
         gridded = 4 * len(np.unique(points[:, 0])) < len(points)  # where crossings are weak
         if sides == 1 and (dimension > 3 or gridded):
-            self.running.append(_by_simplices(points, weights, search))
+            # What a union of halfspaces leaves out is convex.
+            self.running.append(_by_conflicts(Simplices(points, -weights), weights, 1, search))
+        if form.upright and dimension > 3 and form.parts <= colourings.MOST_PARTS:
+            find = partial(colourings.conflicts, points, weights, form.parts)
+            self.running.append(_by_conflicts(find, weights, (form.parts - 1) ** 2, search))
         if sides is None:
             _by_cells(points, weights, form.parts, search)
         elif dimension <= crossing.MOST_COLUMNS * (2 if form.upright else 1):
             known = crossing.Sides(sides * form.parts, sides == 1, form.upright)
             self.running.append(crossing.tighten(points, weights, known, search, sides == 1))
-        if sides is None or (form.upright and dimension > 3):
+        if sides is None:
             self.running.append(_by_groups(points, weights, form, search))
 
     def tighten(self, rounds: int) -> bool:
@@ -44,11 +51,13 @@ class Bounds:
         return bool(self.running)
 
 
-def _by_simplices(points: Floats, weights: Integers, search: Search) -> Iterator[None]:
-    """What a union of halfspaces leaves out is convex."""
-    gains, tries = positive_weight(weights), convex.least_errors(points, -weights)
+def _by_conflicts(
+    find: packing.Finder, weights: Integers, cost: int, search: Search
+) -> Iterator[None]:
+    """A try takes about `cost` times as long as one at a simplex."""
+    gains, tries = positive_weight(weights), packing.least_errors(find, weights)
     for level in itertools.count():
-        for errors in itertools.islice(tries, int(_FIRST_TRIES * GROWTH**level)):
+        for errors in itertools.islice(tries, int(_FIRST_TRIES * GROWTH**level / cost)):
             search.tighten(gains - errors)
             if search.done:
                 break
