@@ -44,6 +44,7 @@ _GUESSED = 300  # rows, from which a proof costs more than a few local searches
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256  # in the first pass, what is to be beaten rises fast
 _LONG, _SAMPLE = 50_000, 10_000  # distinct rows from which the first pass is on a sample; its size
 _SCREENED = 20_000  # rows times choices of columns, from which histograms repay their compiling
+_STEPS_A_ROW = 50  # a histogram bound of no more steps costs far less than a trial
 _SPLIT_ROWS = 200_000  # rows times the splits of a candidate that are made by default
 _KEPT_ROWS = 5_000_000  # prepared rows that are kept from one trial to the next, over all choices
 
@@ -175,7 +176,8 @@ class ColumnSearch:
         """After `start`, search on until the leader is proven. Returns what stopped it, if any."""
         close = _CLOSE if self.cutoff - self.leader.merit < _CLOSE / 3 else Fraction(0)
         if self.unseen:
-            self._pass([self.leader], close, budget, 1 / 2)
+            # A sample's shape is near enough the best to put the others out, but bounds nothing.
+            self._pass([] if self._sampled else [self.leader], close, budget, 1 / 2)
             unbounded = self._favourites if self._sampled else []
             self._pass(itertools.chain(unbounded, self._waiting), _ROUGH, budget, 1 / 10)
         rivals = self._rivals()
@@ -356,7 +358,7 @@ class ColumnSearch:
         if used != 2 or alone or count * rows < _SCREENED or not self.family.convex:
             return ()
         if self.family.size_name and not self.family.is_halfspace:  # many sides cost the most
-            return RESOLUTIONS if rows >= 100_000 else RESOLUTIONS[:4]
+            return RESOLUTIONS[: 4 + (rows >= 100_000) + (rows >= 300_000)]
         return RESOLUTIONS[:3]
 
     def _screen(self, budget: Budget, candidate: Candidate) -> None:
@@ -370,10 +372,14 @@ class ColumnSearch:
         weights = prices.weights(self.rows, candidate.inside)
         if candidate.totals is not self.rows.totals:
             weights *= self.rows.complete(columns)
-        for resolution in self._resolutions():
+        for resolution in (resolutions := self._resolutions()):
             bound = min(self._histograms.convex_bound(columns, weights, resolution), coarser)
             bound = math.floor(bound) if prices.numbers == "whole" else bound
-            if budget.stopped or not 0 < bound - float(beat) <= coarser - bound:
+            hope = (coarser - bound) * (1 - resolution / resolutions[-1])  # as each step gains half
+            is_cheap = (2 * resolution) ** 3 < _STEPS_A_ROW * len(self.rows)
+            if budget.stopped or not 0 < bound - float(beat) <= (
+                math.inf if is_cheap else 1.2 * hope
+            ):
                 break
             coarser = bound
         is_out = isinstance(self.objective, Linear) and level == self.leader.merit and bound <= beat

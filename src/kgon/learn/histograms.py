@@ -15,7 +15,7 @@ from kgon.solvers.binning import Binning, Bins, histogram
 from kgon.solvers.budget import Budget
 from kgon.solvers.histogram import convex_bound
 
-RESOLUTIONS = (16, 32, 64, 128, 256)
+RESOLUTIONS = (16, 32, 64, 128, 256, 512)
 """The most bins in a column. Each step about halves what the cells add to the bound."""
 _CELL_BITS = 8
 _ROWS_PER_CELL = 8
