@@ -12,7 +12,7 @@ from kgon.plot.figures import Picture
 from kgon.solvers import polygon
 from kgon.solvers.polygon import anchored
 from kgon.solvers.polygon.hull_dp import Hulls
-from kgon.solvers.polygon.nodes import Task, first_node, laid_out
+from kgon.solvers.polygon.nodes import Task, first_node, relaxed
 from kgon.solvers.polygon.paths import best_path
 from kgon.solvers.polygon.prune import prune
 from kgon.solvers.search import Search
@@ -35,9 +35,9 @@ def segments(candidates, most=400):
 
 
 def draw_path(ax, task, node):
-    node, layout = laid_out(task, node)
-    pruned = prune(layout, SIDES, task.precision, -1.0, task.search)
-    path, starts = best_path(layout, pruned, SIDES, task.precision), layout.sectors.starts
+    node, relaxation = relaxed(task, node)
+    pruned = prune(relaxation, SIDES, task.precision, -1.0, task.search)
+    path, starts = best_path(relaxation, pruned, SIDES, task.precision), relaxation.sectors.starts
     ax.add_collection(
         LineCollection([[(0, 0), end] for end in ray(starts, 9).T], color=".9", lw=0.5, zorder=0)
     )
@@ -62,7 +62,7 @@ if __name__ == "__main__":
         nodes.append(max(step, key=lambda child: child[0]))
     cells = [entry for entry in nodes if not entry[1].exact]
 
-    figure = Picture(figsize=(10.5, 7.4), layout="constrained")
+    figure = Picture(figsize=(10.5, 7.4), relaxation="constrained")
     wedges, hull, path, coarse, fine, last = figure.subplots(2, 3).flat
     wedges.add_patch(Wedge((0, 0), 9, 45, 270, color=".92", zorder=0))
     wedges.axline((0, 0), slope=2.4, color="k", lw=1)

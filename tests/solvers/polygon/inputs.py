@@ -54,4 +54,28 @@ def extremes(rng, count):
     return points, weights
 
 
-KINDS = [rival_clusters, slivers, lattice, piled_on_the_axes, clouds, noise, empty_ring, extremes]
+def large_majority(rng, count):
+    """The optimum is most of the positive weight, so few lines keep enough of it."""
+    points = np.round(rng.normal(size=(count, 2)) * 6)
+    remote = np.hypot(*points.T) + 3 * rng.normal(size=count) > 11
+    return points, np.where(remote, -1, 3)
+
+
+def near_one_line(rng, count):
+    """Two clouds, squeezed to between a billionth of a slanted line and its rounding."""
+    points, signs = clouds(rng, count)
+    along, across = points.T
+    return np.c_[along, 0.3 - 1.7 * along + across * 10 ** rng.uniform(-16, -9)], signs
+
+
+def nested_clusters(rng, count):
+    points, signs = clouds(rng, count)
+    return points * 10.0 ** rng.integers(-6, 1, (count, 1)) + rng.integers(
+        2, size=(count, 1)
+    ), signs
+
+
+KINDS = [
+    *(rival_clusters, slivers, lattice, piled_on_the_axes, clouds, noise, empty_ring, extremes),
+    *(large_majority, near_one_line, nested_clusters),
+]

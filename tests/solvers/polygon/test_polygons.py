@@ -19,11 +19,22 @@ def solve(sides, points, weights, **options):
 
 @pytest.mark.usefixtures("no_local_search")
 def test_equals_brute_force_on_grids(method):
-    count, seed = {"hulls": (500, 0), "wedges": (150, 1), "fine cells": (40, 2)}[method]
+    count, seed = {"hulls": (500, 0), "wedges": (150, 1), "fine cells": (40, 2)}.get(
+        method, (40, 3)
+    )
     for case, (points, weights) in enumerate(grid_cases(count, 2, 9, seed)):
         sides = [2, 3, 2, 4, 5, None, 1][case % (7 if method == "hulls" else 5)]
         optimum = best_polygon(points, weights, sides)
         assert_proves(solve(sides, points, weights), points, weights, optimum)
+
+
+@pytest.mark.usefixtures("no_local_search")
+def test_a_high_floor_drops_no_edge_of_the_best_hull():
+    for case, (points, weights) in enumerate(grid_cases(200, 2, 9, 4)):
+        sides, weights = [None, 3][case % 2], np.where(weights > 0, 1 + case % 3, 1) * weights
+        optimum = best_polygon(points, weights, sides)
+        found = solve(sides, points, weights, beat=max(optimum - 0.5, 0))
+        assert_proves(found, points, weights, optimum)
 
 
 def hard_cases():
@@ -200,6 +211,35 @@ def test_an_epsilon_net_proves_what_hulls_do_among_rival_clusters(monkeypatch):
     optimum = solve(4, points, weights).bound
     monkeypatch.setattr(hull_anchors, "cost", lambda task: np.inf)
     assert_proves(solve(4, points, weights, beat=optimum - 1), points, weights, optimum)
+
+
+@pytest.mark.parametrize("width", [1e-3, 1e-7, 1e-12])
+def test_squeezing_towards_a_slanted_line_costs_no_more_passes(width, monkeypatch):
+    (points, weights), passes, expand = blobs(1000), [], anchored.expand
+    monkeypatch.setattr(anchored, "expand", lambda *args: passes.append(1) or expand(*args))
+    points = points @ [[1, 0.7], [0, width]]
+    assert solve(4, points, weights).bound == 306
+    assert len(passes) < 20
+
+
+def test_a_large_majority_is_ruled_out_among_few_candidates(monkeypatch):
+    columns = ["u_g", "g_r"]
+    points, weights = table(shared_file("sdss_point_sources.csv").name, "class", "quasar", columns)
+    counts, prune = [], anchored.prune
+
+    def counting(relaxation, *args):
+        counts.append(len(relaxation.bundles.members))
+        return prune(relaxation, *args)
+
+    monkeypatch.setattr(anchored, "prune", counting)
+    assert solve(4, points, -weights, beat=6267).bound == 6267
+    assert max(counts) < 200_000
+
+
+def test_a_sliver_between_far_positives_is_found():
+    points = np.random.default_rng(0).normal(size=(50_000, 2))
+    weights = np.where(np.arange(50_000) < 2, 10**5, -1)
+    assert_proves(solve(4, points, weights), points, weights, 2 * 10**5)
 
 
 def test_same_region_for_any_row_order_and_threads():

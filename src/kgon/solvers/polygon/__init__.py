@@ -2,17 +2,17 @@
 
 docs/solvers/polygons.md has the argument. From the top down:
 
-    anchors, hull_anchors      a few points, of which every winning polygon holds one
-      epsilon_net              anchors for weak optima among many points
-      hull_dp, edges           the best convex set, exactly
-    anchored, nodes            branch and bound on the polygons around one anchor
-      candidates, lines, cuts  the sides to choose from: cells of lines, then single lines
-      prune                    one pass of the bound over a node's candidates
-        dp, gains, paths       the dynamic program, what it adds up, and its best path
-        bundles, sectors       how it groups the candidates, and the points
+    anchors, hull_anchors          a few points, of which every winning polygon holds one
+      epsilon_net                  anchors for weak optima among many points
+      hull_dp, edges               the best convex set, exactly
+    anchored, nodes                branch and bound on the polygons around one anchor
+      candidates, lines, cuts      the sides to choose from: cells of lines, then single lines
+      prune                        one pass of the bound over a node's candidates
+        dp, gains, paths           the dynamic program, what it adds up, and its best path
+        bundles, sectors           how it groups the candidates, and the points
       depth, survivors, tangents   every other rule that rules out a candidate
-      local_search             good polygons, which prove nothing
-    polar, ties                coordinates and their error; points piled on one value
+      local_search, climbing       good polygons, which prove nothing
+    polar, shear, ties             coordinates and their error; points piled on one value
 """
 
 import math
@@ -21,6 +21,7 @@ from contextlib import suppress
 import numpy as np
 
 from kgon.arrays import Floats, Integers
+from kgon.solvers.intervals import solve_as_parts
 from kgon.solvers.polygon import anchors, hull_anchors
 from kgon.solvers.polygon.cuts import cuts_of
 from kgon.solvers.polygon.hull_dp import Hulls, ring_cuts
@@ -38,7 +39,7 @@ def solve(points: Floats, weights: Integers, sides: int | None, search: Search) 
 
         halfspace.solve(points, weights, search)
     elif _collinear(points):
-        _solve_line(weights, search)
+        solve_as_parts(weights, 1, search)
     elif sides is None:
         _solve_convex(Task(points, weights, _MOST_SIDES, search))
     else:
@@ -52,7 +53,7 @@ def search_locally(points: Floats, weights: Integers, sides: int | None, search:
     """Offer a good polygon, starting from the best so far. With no slack it tries harder."""
     search.offer(int(weights.sum()), [np.ones((0, len(points)), dtype=np.bool_)])
     if _collinear(points):
-        _solve_line(weights, search)
+        solve_as_parts(weights, 1, search)
     else:
         from_best(Task(points, weights, sides or _MOST_SIDES, search), 8e6 if search.slack else 5e7)
 
@@ -85,12 +86,3 @@ def _collinear(points: Floats) -> bool:
     """Only the points on the line between the first and the last are kept by it both ways round."""
     lines = points[[[0, -1], [-1, 0]]].reshape(2, 4)
     return all(cuts_of(some, lines).all() for some in (points[1:-1][:16], points[1:-1]))
-
-
-def _solve_line(weights: Integers, search: Search) -> None:
-    """On a line, every polygon keeps a run of consecutive points."""
-    sums, places = np.append(0, np.cumsum(weights)), np.arange(len(weights))
-    stop = np.argmax(sums - np.minimum.accumulate(sums))
-    start = np.argmin(sums[: stop + 1])
-    search.offer(sums[stop] - sums[start], [np.array([places >= start, places < stop])])
-    search.tighten(0)

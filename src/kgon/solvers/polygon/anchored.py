@@ -36,17 +36,19 @@ from kgon.solvers.polygon.nodes import (
     Node,
     Task,
     TooLargeError,
-    laid_out,
+    relaxed,
 )
 from kgon.solvers.polygon.paths import Path, best_path
 from kgon.solvers.polygon.polar import outline_of
-from kgon.solvers.polygon.prune import WORTH_THREADS, Layout, prune
+from kgon.solvers.polygon.prune import WORTH_THREADS, Relaxation, prune
 from kgon.solvers.polygon.survivors import survivors
 from kgon.solvers.polygon.tangents import touching_cells, touching_lines
 from kgon.solvers.search import Step
 from kgon.solvers.subsample import spaced
 
-_EFFORT = 25  # of local search for each step of a sweep, about a fifth of what a pass takes
+_EFFORT = (
+    25  # of local search for each step of a sweep; with that for its points, a sixth of a pass
+)
 _COPIES = 5  # of its candidates, which a pass holds at once
 _FEW_POINTS = 8  # in doubt; a cell with so few has no more lines than quarters
 _FEW_PAIRS = 200_000  # of such points, in all cells
@@ -54,20 +56,24 @@ _FEW_PAIRS = 200_000  # of such points, in all cells
 
 def expand(task: Task, node: Node, cutoff: int) -> Step[Node]:
     node, search = _touching(_refined(task, node, cutoff)), task.search
-    if search.stopped or not len(paired(node.candidates)[0]) or not (laid := laid_out(task, node)):
+    if (
+        search.stopped
+        or not len(paired(node.candidates)[0])
+        or not (gridded := relaxed(task, node))
+    ):
         return Step()
-    node, layout = laid
-    certain, steps = task.scoring(node)[1], int(steps_of(layout.bundles.records).sum())
-    pruned = prune(layout, task.sides, task.precision, float(cutoff - certain), search)
+    node, relaxation = gridded
+    certain, steps = task.scoring(node)[1], int(steps_of(relaxation.bundles.records).sum())
+    pruned = prune(relaxation, task.sides, task.precision, float(cutoff - certain), search)
     if pruned is None:
         return Step()
 
     def find_polygon() -> tuple[Path, Guess]:
-        path = best_path(layout, pruned, task.sides, task.precision)
+        path = best_path(relaxation, pruned, task.sides, task.precision)
         return path, _polygon_near(task, node, path, steps)
 
     def find_survivors() -> tuple[Integers, Candidates, float]:
-        kept, candidates = survivors(layout, node.polar, pruned, cutoff - certain)
+        kept, candidates = survivors(relaxation, node.polar, pruned, cutoff - certain)
         candidates["bound"] = np.minimum(candidates["bound"], pruned.values[kept] + certain)
         return kept, candidates, reprice(candidates, pruned.through[kept], task.most_price)
 
@@ -79,11 +85,11 @@ def expand(task: Task, node: Node, cutoff: int) -> Step[Node]:
         return Step((), best.value, [best.cuts])
     child = replace(node, candidates=candidates, bound=bound, lines=best.lines)
     if not node.exact:
-        children = _to_refine(task, child, layout, kept)
+        children = _to_refine(task, child, relaxation, kept)
     else:
         children = [replace(child, level=min(node.level + 1, LAST_LEVEL))]
-        if layout.sectors.rays and 2 * len(kept) > len(node.candidates):
-            children = _mended(task, children[0], layout, path, stuck=bound >= node.bound)
+        if relaxation.sectors.rays and 2 * len(kept) > len(node.candidates):
+            children = _mended(task, children[0], relaxation, path, stuck=bound >= node.bound)
     task.hold(children)
     return Step([(int(bound), child) for child in children], best.value, [best.cuts])
 
@@ -92,11 +98,11 @@ def _most_candidates(task: Task) -> int:
     return task.search.budget.memory // (_COPIES * CANDIDATE.itemsize)
 
 
-def _to_refine(task: Task, node: Node, layout: Layout, kept: Integers) -> list[Node]:
+def _to_refine(task: Task, node: Node, relaxation: Relaxation, kept: Integers) -> list[Node]:
     """The node with its cells due to be refined or, if they are too many for that, its halves."""
     if 4 * len(kept) > _most_candidates(task) and len(halves := split_at_seam(node.candidates)) > 1:
         return [replace(node, candidates=half) for half in halves]
-    records = layout.bundles.records
+    records = relaxation.bundles.records
     doubts = np.repeat(records["doubt"] / records["count"], records["count"])[kept]
     return [replace(node, doubt=(np.median(spaced(doubts, 1024)), np.square(doubts).sum()))]
 
@@ -111,11 +117,11 @@ def _refined(task: Task, node: Node, cutoff: int) -> Node:
     last = 4 * len(cells) > most or level == node.level
     # Rows of collinear points stay in doubt at every level, so ever more pairs are allowed.
     if last or pairs < _FEW_PAIRS or (usual < _FEW_POINTS and pairs < 2e4 * 4**level):
-        if not (laid := laid_out(task, node)):
+        if not (gridded := relaxed(task, node)):
             return replace(node, candidates=cells[:0])
-        lines = lines_in(laid[1], node.polar, task.weights, most, task.search)
+        lines = lines_in(gridded[1], node.polar, task.weights, most, task.search)
         if lines is not None:
-            return replace(laid[0], candidates=lines, level=level, exact=True)
+            return replace(gridded[0], candidates=lines, level=level, exact=True)
     if last:
         raise TooLargeError
     return replace(node, candidates=quartered(cells, node.polar, node.level), level=level)
@@ -142,18 +148,19 @@ def _polygon_near(task: Task, node: Node, path: Path, steps: int) -> Guess:
         high = np.minimum(sides["rho_high"], 2 * sides["rho_low"] + 1)
         starts = [np.array([sides["theta"], (sides["rho_low"] + high) / 2])]
         starts += [] if node.lines is None else [outline_of(node.polar, node.lines)]
-        found.append(improved(task, node.polar, starts, _EFFORT * steps, node.bound))
+        effort = _EFFORT * steps + (2 << min(node.level, 8)) * len(node.live)
+        found.append(improved(task, node.polar, starts, effort, node.bound))
     return max(found, key=lambda guess: guess.value)
 
 
-def _mended(task: Task, node: Node, layout: Layout, path: Path, stuck: bool) -> list[Node]:
+def _mended(task: Task, node: Node, relaxation: Relaxation, path: Path, stuck: bool) -> list[Node]:
     """Nodes that hold every winning polygon of `node`, but not this path over lines and rays.
 
     The seam comes first, unless the bound is `stuck` and the path has a fault away from it.
     """
     cuts, live = cuts_of(task.points, ends_of(task.points, path.sides)), node.live
     real, claimed, status = cuts.all(axis=0), node.status == INSIDE, node.status.copy()
-    claimed[live] = cuts[np.searchsorted(path.sectors, layout.sectors.homes, "right") - 1, live]
+    claimed[live] = cuts[np.searchsorted(path.sectors, relaxation.sectors.homes, "right") - 1, live]
     lost, gained = claimed & ~real & (task.weights > 0), real & ~claimed & (task.weights < 0)
     # Points that were settled leave no choice: the path is made to respect them.
     musts = np.flatnonzero(lost & (status == INSIDE))

@@ -70,15 +70,15 @@ def all_edges(
     search.map(np.ndarray.sort, np.split(keys, [len(keys) // 2]))
     tied = np.empty(len(keys), dtype=np.bool_)
     _settle(places, keys, 0, _CORNER_BITS, tied, search.stop)
-    if search.stopped:
-        return []
     upper, lower = (  # only the pages that are used take memory
         Edges._make(np.empty(len(keys), kind) for kind in (np.uint16, np.uint16, precision))
         for _ in range(2)
     )
     gains, origins = weights[corners], starts[:-1] - np.arange(count) - 1
     above = gains.sum() - np.cumsum(gains)
-    first, stop = _sift(keys, tied, sums, origins, gains, above, cutoff, upper, lower)
+    first, stop = _sift(keys, tied, sums, origins, gains, above, cutoff, upper, lower, search.stop)
+    if search.stopped:
+        return []
     return [
         Edges(*(column[first:] for column in upper)),
         Edges(*(column[:stop] for column in lower)),
@@ -96,6 +96,7 @@ def _sift(
     cutoff: int,
     upper: Edges,
     lower: Edges,
+    stop_flag: Flag,
 ) -> tuple[int, int]:
     """Write out the edges whose lines keep enough positive weight: `upper` from the end backwards.
 
@@ -107,6 +108,8 @@ def _sift(
     for stop in range(1, len(keys) + 1):
         if stop < len(keys) and tied[stop]:
             continue
+        if is_raised(stop_flag):
+            break
         for i in range(start, stop):
             tail, head = keys[i] >> _CORNER_BITS & _CORNER, keys[i] & _CORNER
             if above[tail] + gains[tail] > cutoff:

@@ -1,7 +1,8 @@
 """Search all polygons, with anchors from the best convex sets. For up to a few thousand positives.
 
 The best hull that misses the anchors so far bounds all polygons that do, and has the next anchor in
-its middle. The winning hulls that hold that anchor also say which lines can be sides.
+its middle. The winning hulls that hold that anchor also say which lines can be sides,
+and which positives are barred.
 """
 
 from dataclasses import replace
@@ -66,7 +67,7 @@ def _take_anchor(task: Task, hulls: Hulls, cutoff: int, unit: int) -> Step:
 
     floor, with_guess = max(cutoff, guess.value) // unit, task.search.frozen()
     with_guess.offer(guess.value, [])
-    if best * unit <= with_guess.cutoff:
+    if with_guess.stopped or best * unit <= with_guess.cutoff:
         return replace(step, children=[(best * unit, hulls)])  # which the search need not expand
     # A reward of `lead` lifts only hulls with the anchor above `best`; a penalty sinks them all.
     hulls, lead = hulls.above(floor), best - floor
@@ -76,6 +77,8 @@ def _take_anchor(task: Task, hulls: Hulls, cutoff: int, unit: int) -> Step:
     if not task.search.stopped:
         polar = task.polar_around(held, main_line(task, guess), polar.anchor)
         tangents = tangents_of(polar, around, weights[polar.anchor] > floor * unit)
-        node = replace(first_node(task, polar, tangents=tangents), lines=guess.lines)
+        barred = np.zeros(len(points), dtype=np.bool_)
+        barred[around.corners] = ~around.reached()
+        node = replace(first_node(task, polar, barred, tangents), lines=guess.lines)
         step.children = [(best * unit, node), (int(rival) * unit, others)]
     return step

@@ -102,6 +102,13 @@ class Hulls:
         ]
         return replace(self, firsts=firsts, chains=chains)
 
+    def reached(self) -> Mask:
+        """The corners that a hull may hold: those within some upper edge and some lower one."""
+        places, within = self.points[self.corners], np.zeros((2, len(self.corners)), dtype=np.bool_)
+        for chain, inward, marks in zip(self.chains, (-1, 1), within, strict=True):
+            _mark_within(places, chain, inward, marks)
+        return within.all(axis=0)
+
     def _in_lanes(self, firsts: Integers, work: Callable[[int, list[Edges]], None]) -> None:
         """Call `work` for each vector of `firsts`, with edges enough: none before those matters."""
         chains, search = self.chains, self.search
@@ -209,6 +216,15 @@ def _reweigh(corners: Floats, chain: Edges, upper: bool, rank: int, change: floa
         if tail < rank <= head:
             side = orientation(corners, tail, head, rank)
             chain.gains[edge] += change * (side <= 0) if upper else -change * (side < 0)
+
+
+@kernel
+def _mark_within(corners: Floats, chain: Edges, inward: int, within: Mask) -> None:
+    for edge in range(len(chain.gains)):
+        tail, head = signed(chain.tails[edge]), signed(chain.heads[edge])
+        for rank in range(tail, head + 1):
+            if not within[rank]:
+                within[rank] = orientation(corners, tail, head, rank) * inward >= 0
 
 
 def _retrace(chain: Edges, count: int, first: int, last: int) -> Integers:

@@ -17,7 +17,7 @@ from kgon.solvers.polygon.candidates import Candidates
 from kgon.solvers.polygon.cuts import UPWARDS, line_keeps
 from kgon.solvers.polygon.gains import Reach, keepers, most_steps, new_reach, note_reach
 from kgon.solvers.polygon.polar import SLOP, TURN, Polar
-from kgon.solvers.polygon.prune import Layout
+from kgon.solvers.polygon.prune import Relaxation
 from kgon.solvers.polygon.sectors import Contents, Grid
 from kgon.solvers.polygon.shear import rise
 from kgon.solvers.search import Search
@@ -31,13 +31,13 @@ _FOUND = np.dtype(
 
 
 def lines_in(
-    layout: Layout, polar: Polar, weights: Integers, most: int, search: Search
+    relaxation: Relaxation, polar: Polar, weights: Integers, most: int, search: Search
 ) -> Candidates | None:
-    """The lines in the layout's cells, each with its cell's windows; None if over `most`.
+    """The lines in the relaxation's cells, each with its cell's windows; None if over `most`.
 
     A search that has stopped gets none of them.
     """
-    points, sectors, grid, contents, bundles = layout
+    points, sectors, grid, contents, bundles = relaxation
     across = bundles.records["seam"].any(axis=1)  # q and p may lie on the other side of the seam
     bundles.records["first"][across], bundles.records["last"][across] = (
         0,

@@ -19,6 +19,7 @@ from kgon.solvers.subsample import spaced
 _POINT_COST, _SIDE_COST = 14, 7000  # of one climb, for each side
 _FEW_TRIES = 8  # a larger sample is worth more than further tries
 _LEAST_SAMPLE = 2048
+_CLOSE_UPS = 0.3  # the share of tries
 _FEW_SHED = 12  # negatives
 
 
@@ -66,6 +67,8 @@ def improved(task: Task, polar: Polar, starts: list[Floats], effort: float, enou
         local.consider(*_fitted(start, sides, places, weights))
 
     def attempt() -> tuple[float, Floats]:
+        if local.rng.random() < _CLOSE_UPS:
+            return _close_up(places, weights, local.shape, local.rng)
         outline = _perturbed(local.shape, local.rng)
         return climb(places, weights, outline, 0.3, 3), outline
 
@@ -126,6 +129,22 @@ def _shed_alone(cuts: Mask, weights: Floats | Integers) -> Floats:
     return np.einsum("ij,j->i", ~cuts.take(alone, axis=1), weights.take(alone))
 
 
+def _close_up(
+    places: Floats, weights: Floats, outline: Floats, rng: np.random.Generator
+) -> tuple[float, Floats]:
+    """A try at the scale of some point's neighbours, which finds clusters within clusters."""
+    centre = places[:, rng.integers(len(weights))]
+    offsets, count = places - centre[:, None], int((len(weights) - 1) ** rng.uniform(0.4, 1))
+    scale = np.partition(np.abs(offsets).max(axis=0), count)[count] + 1e-100
+
+    def shifts(theta: Floats) -> Floats:
+        return centre[0] * np.cos(theta) + centre[1] * np.sin(theta)
+
+    moved = _perturbed(np.array([outline[0], (outline[1] - shifts(outline[0])) / scale]), rng)
+    value = climb(offsets / scale, weights, moved, 0.3, 3)
+    return value, np.array([moved[0], moved[1] * scale + shifts(moved[0])])
+
+
 def _perturbed(outline: Floats, rng: np.random.Generator) -> Floats:
     """A changed copy, with the side that was changed first."""
     sides, moved, (turn, kind) = outline.shape[1], outline.copy(), rng.random(2)
@@ -139,4 +158,5 @@ def _perturbed(outline: Floats, rng: np.random.Generator) -> Floats:
         moved[:, side] = turn * TURN, np.inf
     else:  # begin afresh
         moved[0], moved[1] = (turn + rng.permutation(sides) / sides) * TURN, np.inf
-    return np.roll(moved, -side, axis=1)
+    moved[:, [0, side]] = moved[:, [side, 0]]
+    return moved

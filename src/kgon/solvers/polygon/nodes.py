@@ -17,7 +17,7 @@ from kgon.solvers.polygon.depth import kept_weights
 from kgon.solvers.polygon.gains import band_of
 from kgon.solvers.polygon.hull_dp import among_positives
 from kgon.solvers.polygon.polar import Polar, polar_around
-from kgon.solvers.polygon.prune import Layout
+from kgon.solvers.polygon.prune import Relaxation
 from kgon.solvers.polygon.shear import differences, shear_of
 from kgon.solvers.polygon.tangents import Tangents
 from kgon.solvers.polygon.ties import smoothed
@@ -162,10 +162,10 @@ def first_node(
     return Node(polar, status, cells, tangents)
 
 
-def laid_out(task: Task, node: Node) -> tuple[Node, Layout] | None:
-    """The node with the points that all candidates treat alike settled, and its layout.
+def relaxed(task: Task, node: Node) -> tuple[Node, Relaxation] | None:
+    """The node with the points that all candidates treat alike settled, and its relaxation.
 
-    None if that takes in a barred point.
+    None if that takes in a barred point, or the search has stopped.
     """
     polar, live, level = node.polar, node.live, node.level
     spread = 0.0 if node.exact else cell_width(level) / 2
@@ -184,7 +184,7 @@ def laid_out(task: Task, node: Node) -> tuple[Node, Layout] | None:
     grid, band = band_in(division)
     bins, barred = sectors.bins_of(grid, polar.places[2].take(live)), node.status[live] == BARRED
     inside, outside = bins < band[0, ::2][division.homes], bins > band[1, ::2][division.homes]
-    if (inside & barred).any():
+    if (inside & barred).any() or task.search.stopped:
         return None
     if node.exact:
         outside &= ~barred  # a path may have strayed over them once, and must not again
@@ -200,4 +200,4 @@ def laid_out(task: Task, node: Node) -> tuple[Node, Layout] | None:
     grid = sectors.narrowed(grid._replace(merged=grid.merged >> excess), band >> excess)
     weights = np.where(barred, -np.inf, task.scoring(node)[0].take(live))
     contents = sectors.contents_of(grid, division, polar, live, weights)
-    return node, Layout(task.points, division, grid, contents, bundles)
+    return node, Relaxation(task.points, division, grid, contents, bundles)

@@ -10,7 +10,7 @@ from kgon.geometry.vectors import load_lane, new_table
 from kgon.solvers.polygon.bundles import MEMBERS, Bundles, halves_of, steps_of
 from kgon.solvers.polygon.candidates import BEGIN, END, Candidates
 from kgon.solvers.polygon.gains import CORNER, GAIN, Reach, new_reach, note_gains, note_reach
-from kgon.solvers.polygon.prune import Layout, Pruned
+from kgon.solvers.polygon.prune import Pruned, Relaxation
 from kgon.solvers.polygon.sectors import Contents, Grid, bin_count
 
 # A path up to the end of a side. Link 0 is no path.
@@ -25,9 +25,9 @@ class Path(NamedTuple):
     """The first that each owns."""
 
 
-def best_path(layout: Layout, pruned: Pruned, sides: int, precision: type) -> Path:
+def best_path(relaxation: Relaxation, pruned: Pruned, sides: int, precision: type) -> Path:
     """Among cells it may give up on a path with very many ties, and among lines it never does."""
-    points, sectors, grid, contents, bundles = layout
+    points, sectors, grid, contents, bundles = relaxation
     members = np.flatnonzero(pruned.values >= pruned.best)
     homes = np.searchsorted(bundles.records["start"], members, side="right") - 1
     columns = np.searchsorted(bundles.columns, homes, side="right")

@@ -24,10 +24,11 @@ from kgon.solvers.polygon.sectors import Contents, Grid, Sectors, bin_count
 from kgon.solvers.search import Search
 
 _COPIES_BYTES = 200e6
+_STEP_BYTES = 40  # of copies for each step, or they would take longer than the sweeps
 WORTH_THREADS = 20_000  # steps
 
 
-class Layout(NamedTuple):
+class Relaxation(NamedTuple):
     """Bundles on a grid with the points in it: all that a sweep reads."""
 
     points: Floats
@@ -47,15 +48,20 @@ class Pruned(NamedTuple):
 
 
 def prune(
-    layout: Layout, sides: int, precision: type, cutoff: float, search: Search
+    relaxation: Relaxation, sides: int, precision: type, cutoff: float, search: Search
 ) -> Pruned | None:
     """None if no path beats `cutoff`, or the search has stopped. The bundles' windows shrink."""
-    steps = steps_of(layout.bundles.records)
-    blocks = _blocks(layout, steps, _halves(layout) * _lanes(sides) * precision().nbytes)
-    through = np.full(len(layout.bundles.members), -np.inf)
-    gains = _room_for_gains(layout, steps, precision, search)
+    steps = steps_of(relaxation.bundles.records)
+    blocks = _blocks(relaxation, steps, _halves(relaxation) * _lanes(sides) * precision().nbytes)
+    through = np.full(len(relaxation.bundles.members), -np.inf)
+    gains = _room_for_gains(relaxation, steps, precision, search)
     sweepers = forward, backward = [
-        _Sweeper(layout, _new_sweep(layout, sides, precision, way, gains, through), blocks, search)
+        _Sweeper(
+            relaxation,
+            _new_sweep(relaxation, sides, precision, way, gains, through),
+            blocks,
+            search,
+        )
         for way in (END, BEGIN)
     ]
     first, second = blocks[: len(blocks) // 2], blocks[len(blocks) // 2 :]
@@ -63,6 +69,8 @@ def prune(
     def stage(ahead: list[_Block], back: list[_Block], pruning: bool, copying: bool) -> None:
         def run(way: int) -> None:
             for block in (ahead, back[::-1])[way]:
+                if search.stopped:
+                    return
                 opposite = sweepers[1 - way].copies.pop(block.columns[0]) if pruning else None
                 sweepers[way].enter(block, opposite, cutoff, copying)
 
@@ -87,24 +95,29 @@ class _Block(NamedTuple):
     """Those of a table that these columns touch."""
 
 
-def _blocks(layout: Layout, steps: Integers, entry_bytes: int) -> list[_Block]:
+def _blocks(relaxation: Relaxation, steps: Integers, entry_bytes: int) -> list[_Block]:
     """An even number of blocks with about equal work, if there are columns enough."""
-    records, columns, ranges = layout.bundles.records, layout.bundles.columns, layout.grid.ranges
-    table_bytes = bin_count(layout.grid, -2) * entry_bytes
-    count = 2 * int(max(min(_COPIES_BYTES / table_bytes / 2, 4 + steps.sum() / 50_000, 24), 2))
+    records, columns, ranges = (
+        relaxation.bundles.records,
+        relaxation.bundles.columns,
+        relaxation.grid.ranges,
+    )
+    table_bytes = bin_count(relaxation.grid, -2) * entry_bytes
+    room = min(_COPIES_BYTES, _STEP_BYTES * steps.sum())
+    count = 2 * int(max(min(room / table_bytes / 2, 4 + steps.sum() / 50_000, 24), 2))
     before = np.append(0, np.cumsum(steps))[columns[:-1]]
     starts = np.unique(np.searchsorted(before, np.arange(count) * (steps.sum() / count)))
     starts = starts[starts < len(before)]
-    entries = np.append(ranges[0, 1::2] + ranges[1, 1::2], bin_count(layout.grid, -2))
+    entries = np.append(ranges[0, 1::2] + ranges[1, 1::2], bin_count(relaxation.grid, -2))
     lows = entries.take(np.minimum.reduceat(records["first"], columns[starts]), mode="clip")
     highs = entries.take(np.maximum.reduceat(records["last"], columns[starts]), mode="clip")
     slices = map(slice, lows.tolist(), np.maximum(highs, lows + 1).tolist())
     return list(map(_Block, np.split(np.arange(len(before)), starts[1:]), slices))
 
 
-def _halves(layout: Layout) -> int:
+def _halves(relaxation: Relaxation) -> int:
     """A table needs its second half only if some side may be close."""
-    return 1 + int(layout.bundles.records["rho_low"].min() < CLOSE)
+    return 1 + int(relaxation.bundles.records["rho_low"].min() < CLOSE)
 
 
 def _lanes(sides: int) -> int:
@@ -112,11 +125,11 @@ def _lanes(sides: int) -> int:
 
 
 def _room_for_gains(
-    layout: Layout, steps: Integers, precision: type, search: Search
+    relaxation: Relaxation, steps: Integers, precision: type, search: Search
 ) -> Table | None:
     """Where bins are crowded, it pays to keep every step's gains for the later sweeps."""
-    records, size = layout.bundles.records, int(2 * steps.sum())
-    crowded = len(layout.contents.points) > len(layout.contents.bins)
+    records, size = relaxation.bundles.records, int(2 * steps.sum())
+    crowded = len(relaxation.contents.points) > len(relaxation.contents.bins)
     if not crowded or size * MEMBERS * precision().nbytes > search.budget.memory / 4:
         return None
     records["slot"] = np.cumsum(steps) - steps - records["first"]
@@ -124,18 +137,25 @@ def _room_for_gains(
 
 
 def _new_sweep(
-    layout: Layout, sides: int, precision: type, towards: int, gains: Table | None, through: Floats
+    relaxation: Relaxation,
+    sides: int,
+    precision: type,
+    towards: int,
+    gains: Table | None,
+    through: Floats,
 ) -> Sweep:
     # The forward sweep sets out so many lanes up that its vectors join the backward ones reversed.
     lanes = _lanes(sides)
     spent, seed = (lanes - sides) * (towards == END), new_table(1, lanes, precision)
     seed["lanes"][0, spent:] = 0
-    widest = np.diff(layout.bundles.columns).max()
+    widest = np.diff(relaxation.bundles.columns).max()
     return Sweep(
         towards=towards,
         seed=seed,
         last_lane=spent + sides - 1,
-        table=new_table(_halves(layout) * (bin_count(layout.grid, -2) + 1), lanes, precision),
+        table=new_table(
+            _halves(relaxation) * (bin_count(relaxation.grid, -2) + 1), lanes, precision
+        ),
         state=new_table(MEMBERS + STATE * widest, lanes, precision, blank=False),
         gains=new_table(2, MEMBERS, precision) if gains is None else gains,
         keeps_gains=gains is not None,
@@ -147,17 +167,19 @@ def _new_sweep(
 class _Sweeper:
     """A sweep with its notes, and its table as it stood after each block."""
 
-    def __init__(self, layout: Layout, sweep: Sweep, blocks: list[_Block], search: Search) -> None:
-        self.layout, self.sweep, self.stop = layout, sweep, search.stop
-        self.reach = new_reach(layout.grid, most_steps(layout.bundles))
+    def __init__(
+        self, relaxation: Relaxation, sweep: Sweep, blocks: list[_Block], search: Search
+    ) -> None:
+        self.relaxation, self.sweep, self.stop = relaxation, sweep, search.stop
+        self.reach = new_reach(relaxation.grid, most_steps(relaxation.bundles))
         self.copies: dict[int, Table] = {}
         # One allocation for all copies gets huge pages, which are far quicker to touch.
         size = sum(block.entries.stop - block.entries.start for block in blocks)
-        self.halves = sweep.table.reshape(_halves(layout), -1)
+        self.halves = sweep.table.reshape(_halves(relaxation), -1)
         self.room = np.empty(len(self.halves) * size, dtype=sweep.table.dtype)
 
     def enter(self, block: _Block, other: Table | None, cutoff: float, copying: bool) -> None:
-        (points, _, grid, contents, bundles), sweep, reach = self.layout, self.sweep, self.reach
+        (points, _, grid, contents, bundles), sweep, reach = self.relaxation, self.sweep, self.reach
         columns = block.columns if sweep.towards == END else block.columns[::-1].copy()
         opposite = Opposite(
             sweep.table[:0] if other is None else other, block.entries.start, cutoff
