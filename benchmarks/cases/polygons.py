@@ -98,6 +98,32 @@ def real():
 
 
 @case
+def large_majority():
+    points, weights = table("sdss_point_sources.csv", "class", "quasar", ["u_g", "g_r"])
+    polygons = kgon.Polygons(4)
+    ruled_out = solve(polygons, points, -weights, beat=6267)[1]
+    yield "4 sides, SDSS without `quasar`, ruled out", f"{ruled_out:.3g} s"
+    yield "the same, proven", verdict(*solve(polygons, points, -weights))
+    heavy = np.where(weights > 0, 30, -1)
+    yield "4 sides, SDSS `quasar` at 30 times the weight", verdict(*solve(polygons, points, heavy))
+
+
+@case
+def uneven_scales():
+    polygons = kgon.Polygons(4)
+    for count, width in ((1000, 1e-9), (10_000, 1e-4)):
+        points, weights = blobs(count)
+        found = solve(polygons, points @ [[1, 0.7], [0, width]], weights)
+        yield f"4 sides, blobs {count:,} within {width:g} of a slanted line", verdict(*found)
+    points, weights = blobs(1000)
+    nested = points * 100.0 ** -(np.arange(1000) % 4)[:, None]
+    yield "4 sides, blobs 1,000 at four scales", verdict(*solve(polygons, nested, weights))
+    points, weights = blobs(300_000)[0], np.where(np.arange(300_000) < 12, 25_000, -1)
+    found = solve(polygons, points, weights, gap=0.02)
+    yield "4 sides, 12 heavy positives among 300,000, to 2%", verdict(*found)
+
+
+@case
 def ten_thousand():
     yield "4 sides, blobs 10,000", two_threads(kgon.Polygons(4), *blobs(10_000))[1]
     for sides in (2, 3):
@@ -123,7 +149,7 @@ def a_million_closely():
 
 @case
 def a_million_awkward():
-    for kind in ("heavy tails", "1% positives", "far outlier", "real weights"):
+    for kind in ("heavy tails", "1% positives", "far outlier", "real weights", "separable"):
         found = solve(kgon.Polygons(4), *make(kind, 1_000_000, 2), gap=0.02, time_limit=10)
         yield f"4 sides, {kind}, 1,000,000, to 2%", verdict(*found)
 

@@ -62,7 +62,7 @@ if __name__ == "__main__":
         nodes.append(max(step, key=lambda child: child[0]))
     cells = [entry for entry in nodes if not entry[1].exact]
 
-    figure = Picture(figsize=(10.5, 7.4), relaxation="constrained")
+    figure = Picture(figsize=(10.5, 7.4), layout="constrained")
     wedges, hull, path, coarse, fine, last = figure.subplots(2, 3).flat
     wedges.add_patch(Wedge((0, 0), 9, 45, 270, color=".92", zorder=0))
     wedges.axline((0, 0), slope=2.4, color="k", lw=1)
