@@ -1,18 +1,18 @@
 """Disks and balls."""
 
-from typing import Any, Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kgon.arrays import Floats, Witness
 from kgon.errors import InputError
 from kgon.regions.base import Region
-from kgon.regions.text import number, round_to
+from kgon.regions.text import number
 
 
 class Ball(Region):
     """The points within `radius` of `center`."""
+
+    numbers = "center", "radius"
 
     def __init__(self, center: ArrayLike, radius: float) -> None:
         self.center: Floats = np.array(center, dtype=np.float64)
@@ -32,9 +32,6 @@ class Ball(Region):
     def cuts(self, points: Floats) -> Witness:
         return [(self.squared_distances(points) <= self.radius * self.radius)[None]]
 
-    def rounded(self, digits: int) -> Self:
-        return type(self)(round_to(self.center, digits), float(round_to(self.radius, digits)))
-
     def _depth(self, points: Floats, scale: Floats) -> Floats:
         squares = self.squared_distances(points)
         reach = np.maximum(self.radius + np.sqrt(squares), np.finfo(float).tiny)
@@ -46,10 +43,3 @@ class Ball(Region):
             for name, middle in zip(names, self.center, strict=True)
         ]
         return f"{'^2 + '.join(terms)}^2 <= {number(self.radius)}^2"
-
-    def _fields(self) -> dict[str, Any]:
-        return {"center": self.center.tolist(), "radius": self.radius}
-
-    @classmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> Self:
-        return cls(fields["center"], fields["radius"])

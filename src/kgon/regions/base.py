@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from kgon.arrays import Floats, Mask, Witness, chosen
 from kgon.atomic import StrPath, write_text
 from kgon.errors import InputError
+from kgon.regions.text import round_to
 
 ALL_DIGITS = 17
 _BLOCK = 2**15
@@ -27,6 +28,8 @@ class Region(ABC):
     """A closed subset of space: its boundary is inside."""
 
     kinds: ClassVar[dict[str, type["Region"]]] = {}
+    numbers: ClassVar[tuple[str, ...]] = ()
+    """The arguments of the constructor, which are attributes too. They are rounded and saved."""
     dimension: int
     digits: int = ALL_DIGITS
     """The significant digits that a fit kept: the fewest that select the same rows."""
@@ -55,6 +58,10 @@ class Region(ABC):
     def describe(self, names: Sequence[str] | None = None) -> str:
         """The region as conditions on the named columns, one to a line, with its exact numbers."""
         return self._describe(self.column_names(names))
+
+    def rounded(self, digits: int) -> Self:
+        """The region with its numbers rounded to `digits` significant digits."""
+        return type(self)(*(round_to(getattr(self, name), digits) for name in self.numbers))
 
     def to_dict(self) -> dict[str, Any]:
         """The region as plain JSON values, which `Region.from_dict` reads back exactly."""
@@ -134,18 +141,14 @@ class Region(ABC):
         """Which points each side of each part keeps."""
 
     @abstractmethod
-    def rounded(self, digits: int) -> Self:
-        """The region with its numbers rounded to `digits` significant digits."""
-
-    @abstractmethod
     def _depth(self, points: Floats, scale: Floats) -> Floats: ...
 
     @abstractmethod
     def _describe(self, names: list[str]) -> str: ...
 
-    @abstractmethod
-    def _fields(self) -> dict[str, Any]: ...
+    def _fields(self) -> dict[str, Any]:
+        return {name: np.asarray(getattr(self, name)).tolist() for name in self.numbers}
 
     @classmethod
-    @abstractmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> Self: ...
+    def _from_fields(cls, fields: dict[str, Any]) -> Self:
+        return cls(*(fields[name] for name in cls.numbers))

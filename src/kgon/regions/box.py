@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from kgon.arrays import Floats, Witness
 from kgon.errors import InputError
 from kgon.regions.base import Region
-from kgon.regions.text import all_of, number, round_to
+from kgon.regions.text import all_of, number
 
 
 class Box(Region):
     """The points x with low <= x <= high. An open end is infinite."""
+
+    numbers = "low", "high"
 
     def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
         self.low: Floats = np.array(low, dtype=np.float64)
@@ -32,9 +34,6 @@ class Box(Region):
                 cut &= column <= high
         return [cuts]
 
-    def rounded(self, digits: int) -> Self:
-        return type(self)(round_to(self.low, digits), round_to(self.high, digits))
-
     def _depth(self, points: Floats, scale: Floats) -> Floats:
         return (np.minimum(points - self.low, self.high - points) / scale).min(axis=1)
 
@@ -49,7 +48,7 @@ class Box(Region):
         return all_of(conditions)
 
     def _fields(self) -> dict[str, Any]:
-        ends = {"low": self.low.tolist(), "high": self.high.tolist()}
+        ends = super()._fields()
         return {key: [x if np.isfinite(x) else None for x in end] for key, end in ends.items()}
 
     @classmethod

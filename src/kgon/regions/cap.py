@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from kgon.arrays import Floats, Witness
 from kgon.errors import InputError
 from kgon.regions.base import Region
-from kgon.regions.text import number, round_to
+from kgon.regions.text import number
 
 EARTH_KM = 6371.0088  # the mean radius
 
@@ -19,15 +19,13 @@ class Cap(Region):
     """The places within `radius` kilometres of `center`, along great circles."""
 
     dimension = 2
+    numbers = "center", "radius"
 
     def __init__(self, center: ArrayLike, radius: float) -> None:
         self.center, self.radius = np.array(center, dtype=np.float64), float(radius)
 
     def cuts(self, points: Floats) -> Witness:
         return [(self._depth(points, np.ones(2)) >= 0)[None]]
-
-    def rounded(self, digits: int) -> Self:
-        return type(self)(round_to(self.center, digits), float(round_to(self.radius, digits)))
 
     def ring(self, count: int) -> Floats:
         """Points on the edge, anticlockwise, whose longitudes do not jump."""
@@ -51,13 +49,6 @@ class Cap(Region):
     def _describe(self, names: list[str]) -> str:
         place = ", ".join(f"{name} {number(x)}" for name, x in zip(names, self.center, strict=True))
         return f"within {number(self.radius)} km of {place}"
-
-    def _fields(self) -> dict[str, Any]:
-        return {"center": self.center.tolist(), "radius": self.radius}
-
-    @classmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> Self:
-        return cls(fields["center"], fields["radius"])
 
 
 def are_degrees(points: Floats) -> bool:

@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike
 from kgon.arrays import Floats, Witness
 from kgon.errors import InputError
 from kgon.regions.base import Region
-from kgon.regions.text import all_of, number, round_to
+from kgon.regions.text import all_of, number
 
 _BLOCK = 4096  # rows that stay in the cache while their columns are read
 
 
 class Polytope(Region):
     """The points x with normals @ x <= offsets. It may be unbounded; with no rows it is all."""
+
+    numbers = "normals", "offsets"
 
     def __init__(self, normals: ArrayLike, offsets: ArrayLike) -> None:
         self.normals: Floats = np.array(normals, dtype=np.float64)
@@ -39,9 +41,6 @@ class Polytope(Region):
     def cuts(self, points: Floats) -> Witness:
         return [self.heights(points) <= self.offsets[:, None]]
 
-    def rounded(self, digits: int) -> Self:
-        return type(self)(round_to(self.normals, digits), round_to(self.offsets, digits))
-
     def _depth(self, points: Floats, scale: Floats) -> Floats:
         lengths = np.hypot.reduce(self.normals * scale, axis=1, keepdims=True, initial=0)
         return ((self.offsets[:, None] - self.heights(points)) / lengths).min(0, initial=np.inf)
@@ -49,9 +48,6 @@ class Polytope(Region):
     def _describe(self, names: list[str]) -> str:
         sides = zip(self.normals, self.offsets, strict=True)
         return all_of([_inequality(normal, offset, names) for normal, offset in sides])
-
-    def _fields(self) -> dict[str, Any]:
-        return {"normals": self.normals.tolist(), "offsets": self.offsets.tolist()}
 
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Self:
