@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 from kgon.arrays import Floats, Integers, Mask
 from kgon.compile.jit import inner_kernel, kernel
 from kgon.dynamic.treap import LEFT, PARENT, RIGHT, Links, copied_into, in_order, lift
-from kgon.geometry.predicates import cross_sign, orientation
-from kgon.geometry.space import for_triple_products, plane_side
+from kgon.geometry.predicates import orientation
+from kgon.geometry.space import for_triple_products, half_turn, plane_side
 
 MOST_POINTS = {2: 3_000, 3: 240}  # the trees take 45 n² or 23 n³ bytes, and grow by a quarter
 
@@ -196,16 +196,10 @@ def _insert(trees: Trees, pencil: int, points: Floats, weights: Floats, point: i
 @inner_kernel
 def _half(points: Floats, a: int, b: int, point: int) -> int:
     """1 in front of the axis, −1 behind it, 0 on it: the leading sign of the offset or normal."""
-    for i in range(points.shape[1]):
-        if points.shape[1] == 2:
-            sign = int(points[point, i] > points[a, i]) - int(points[point, i] < points[a, i])
-        else:
-            j = (i + 1) % 3
-            ax, ay, x, y = points[a, i], points[a, j], points[point, i], points[point, j]
-            sign = cross_sign(ax, ay, points[b, i], points[b, j], ax, ay, x, y)
-        if sign:
-            return sign
-    return 0
+    if points.shape[1] == 3:
+        return half_turn(points, a, b, point)
+    axis = int(points[point, 0] == points[a, 0])
+    return int(points[point, axis] > points[a, axis]) - int(points[point, axis] < points[a, axis])
 
 
 @inner_kernel

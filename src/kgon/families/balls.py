@@ -75,10 +75,12 @@ class Balls(Family):
         return isinstance(region, Ball) and self.center in (None, tuple(region.center.tolist()))
 
     def solve(self, points: Floats, weights: Integers, search: Search) -> None:
-        if self.center is None:
-            ball.solve(points, weights, search)
-        else:
-            ball.solve_centred(points[:, 0].astype(np.int64), weights, search)
+        if self.center is not None:
+            return ball.solve(points[:, 0].astype(np.int64), weights, search)
+        from kgon.solvers import halfspace
+
+        # With x lifted to (x, |x|²), balls are the halfspaces that open downwards.
+        halfspace.solve(points, weights, search, lifted=True)
 
     def place(self, points: Floats, witness: Witness) -> Region:
         _check_size(points if self.center is None else np.vstack([self.center, points]))

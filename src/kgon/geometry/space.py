@@ -3,8 +3,8 @@
 import numpy as np
 
 from kgon.arrays import Floats
-from kgon.compile.jit import kernel
-from kgon.geometry.predicates import sum_sign, two_product
+from kgon.compile.jit import inner_kernel, kernel
+from kgon.geometry.predicates import cross_sign, sum_sign, two_product
 
 _FILTER = 2.0**-49  # above the (7 + 56u)u that the float determinant can lose
 
@@ -12,6 +12,23 @@ _FILTER = 2.0**-49  # above the (7 + 56u)u that the float determinant can lose
 def for_triple_products(points: Floats) -> Floats:
     """The output of `exact_columns`, scaled so that products of three stay within range."""
     return np.ldexp(points, 300 - np.frexp(np.abs(points).max(axis=0))[1])
+
+
+@inner_kernel
+def half_turn(points: Floats, a: int, b: int, c: int) -> int:
+    """1 if c is on one half of a turn about the line through a and b, −1 on the other, 0 on it.
+
+    It is the sign of the first nonzero component of (b − a) × (c − a), in two or three columns.
+    """
+    if c == a or c == b:
+        return 0
+    for y in range(1, points.shape[1]):
+        for x in range(y):
+            ax, ay, cx, cy = points[a, x], points[a, y], points[c, x], points[c, y]
+            sign = cross_sign(ax, ay, points[b, x], points[b, y], ax, ay, cx, cy)
+            if sign:
+                return sign
+    return 0
 
 
 @kernel

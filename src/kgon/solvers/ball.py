@@ -1,4 +1,4 @@
-"""The heaviest ball: a halfspace of lifted points or, about a given centre, a prefix."""
+"""The heaviest ball about a given centre: a prefix of the points, in order of distance."""
 
 import numpy as np
 
@@ -7,15 +7,8 @@ from kgon.geometry.exact import to_integers
 from kgon.solvers.search import Search
 
 
-def solve(points: Floats, weights: Integers, search: Search) -> None:
-    """Search all balls. With x lifted to (x, |x|²), they are the halfspaces that open downwards."""
-    from kgon.solvers import halfspace
-
-    halfspace.solve(points, weights, search, lifted=True)
-
-
-def solve_centred(shells: Integers, weights: Integers, search: Search) -> None:
-    """Search the balls about one centre, given the `shells` of the points."""
+def solve(shells: Integers, weights: Integers, search: Search) -> None:
+    """`shells` are the ranks of the distances."""
     totals = np.bincount(shells, weights).cumsum()  # exact: the absolute sum is below 2**53
     last = totals.argmax()
     search.offer(int(totals[last]), [(shells <= last)[None]])

@@ -12,8 +12,7 @@ import numpy as np
 from kgon.arrays import Flag, Floats, Integers
 from kgon.compile.intrinsics import is_raised
 from kgon.compile.jit import inner_kernel, kernel, signed
-from kgon.geometry.predicates import cross_sign
-from kgon.geometry.space import for_triple_products, plane_side
+from kgon.geometry.space import for_triple_products, half_turn, plane_side
 from kgon.solvers.search import Search
 from kgon.solvers.union.bitsets import Sets, pack, undominated
 
@@ -60,7 +59,7 @@ def _turn_about(
             continue
         size = 0
         for point in range(len(points)):
-            sides[point] = _side(points, gain, cost, point)
+            sides[point] = half_turn(points, gain, cost, point)
             order[size] = point
             size += sides[point] != 0
         _sort_by_angle(points, gain, cost, sides, order[:size], ties)
@@ -75,25 +74,6 @@ def _turn_about(
                 price -= min(weights[point], 0)
         filled = _sweep(weights, order[:size], ties, held, price, max_cost, found, filled)
     return filled
-
-
-@inner_kernel
-def _side(points: Floats, a: int, b: int, c: int) -> int:
-    """The sign of the first nonzero component of (b − a) × (c − a); 0 on the line.
-
-    It is 1 on half a turn about the line, and −1 on the other half.
-    """
-    if c == a or c == b:
-        return 0
-    for y in range(1, points.shape[1]):
-        for x in range(y):
-            ax, ay = points[a, x], points[a, y]
-            sign = cross_sign(
-                ax, ay, points[b, x], points[b, y], ax, ay, points[c, x], points[c, y]
-            )
-            if sign:
-                return sign
-    return 0
 
 
 @inner_kernel
