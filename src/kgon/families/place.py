@@ -17,6 +17,8 @@ from kgon.regions.rounding import shortest
 from kgon.solvers.budget import Budget
 
 _NOISE = 2.0**-49  # some roundings, of numbers below 1
+_GRACE = 0.25  # seconds past the time limit, in which to replace a shape that cannot be placed
+_SMALL = 100_000  # entries of a table; on a larger one, that would take longer
 
 
 def place(result: Result, budget: Budget) -> Solution:
@@ -48,6 +50,8 @@ def place(result: Result, budget: Budget) -> Solution:
 def _substitutes(result: Result, budget: Budget) -> Iterator[Region]:
     """Shapes for when the best subset hangs on more digits than a region in float64 has."""
     family, problem = result.family, result.problem
+    if budget.stopped == "time_limit" and problem.points.size <= _SMALL:
+        budget = Budget(_GRACE, budget.threads)
 
     def best(points: Floats, kept: Mask) -> Region:
         prepared = Prepared(family, points, np.float64)
