@@ -64,6 +64,14 @@ def tied_tables():
     for count, dimension in ((150, 6), (72, 8)):
         name = f"halfspace, {count} tied rows in {dimension} columns"
         yield name, verdict(*solve(HALFSPACES, *tied(count, dimension, 2), time_limit=30))
+    points, weights = tied(72, 5, 1)
+    run = solve(HALFSPACES, (points - points.mean(axis=0)) / points.std(axis=0), weights)
+    yield "halfspace, 72 tied rows in 5 columns, standardised", verdict(*run)
+    points, weights = blobs(1_500, 4)
+    yield (
+        "halfspace, blobs 1,500 in 4-D, rounded",
+        verdict(*solve(HALFSPACES, points.round(), weights)),
+    )
 
 
 @case

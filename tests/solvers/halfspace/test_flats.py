@@ -8,7 +8,7 @@ import pytest
 import kgon
 from kgon.arrays import chosen
 from kgon.solvers import halfspace
-from kgon.solvers.halfspace import flats
+from kgon.solvers.halfspace import cones, flats
 from kgon.solvers.halfspace.cones import search_cones
 from kgon.solvers.halfspace.groups import least_losses_of_groups
 from kgon.solvers.halfspace.rows import system_of
@@ -124,3 +124,15 @@ def test_every_bound_on_the_way_holds_in_six_columns(monkeypatch):
     bounds = stopped_bounds(kgon.Halfspaces(), points, weights)
     assert min(bounds) == optimum
     assert len(set(bounds)) > 2
+
+
+def test_flats_rule_out_degenerate_cones_and_never_the_best_one(monkeypatch):
+    verdicts, test = [], cones.surely_lose
+    monkeypatch.setattr(
+        cones, "surely_lose", lambda *given: verdicts.append(test(*given)) or verdicts[-1]
+    )
+    for seed in range(1, 12, 2):
+        points, weights = tied(60, 3, seed)
+        optimum = solved(flats.search_flats, points, weights).value
+        assert solved(search_cones, points, weights, floor=optimum - 1).value == optimum
+    assert set(verdicts) == {False, True}

@@ -37,6 +37,7 @@ MOST_FLAT_AXES, _MOST_EXACT_AXES = 14, 64
 QUICK_WORK = 2e7  # flats are done before local search could pay
 _EXACT_FACTOR = 4  # with three columns and no gap, cones alone are quicker for so many more rows
 _FLATS_FACTOR = 8
+_LONG = 50_000  # rows from which a guess pays even in the plane
 _LOCAL_ENTRIES = 100_000  # tries at so many entries take about as long as a turn of a bound
 
 
@@ -47,7 +48,7 @@ def solve(points: Floats, weights: Integers, search: Search, lifted: bool = Fals
     errors = int(min(np.count_nonzero(weights > 0), np.count_nonzero(weights < 0)))
     local = SmoothedFits(system, total, search)
     inexact = search.gap > 0 or search.slack > 0  # then the cones would miss a perfect shape
-    unaided = size == 4 and not search.cutoff  # with nothing to beat yet
+    unaided = (size == 4 or count > _LONG) and not search.cutoff  # with nothing to beat yet
     if expected_work(count, size, errors) > QUICK_WORK and (inexact or size > 4 or unaided):
         local.improve(4 if size > 5 else 1)
         if local.shape.any():
@@ -60,7 +61,7 @@ def solve(points: Floats, weights: Integers, search: Search, lifted: bool = Fals
     fewest = FEWEST_FOR_DIRECTIONS.get(size, np.inf) * (1 if inexact or size > 4 else _EXACT_FACTOR)
     if count >= fewest and not search.done:
         search_directions(system, total, search, lifted)
-    elif size == 4 and local.shape.any() and not search.done:
+    elif size <= 4 and local.shape.any() and not search.done:
         search_near(system, total, search, local.shape)
     if search.done:
         return

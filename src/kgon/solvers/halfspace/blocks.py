@@ -12,6 +12,8 @@ The product loses d u. All that is below 2048 u = MARGIN / 2.
 Underflow loses far less, and the masses are integers, so neither needs a margin of its own.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,7 +41,16 @@ CONE = np.dtype(
         ("share", np.float64),
     ]
 )
-Cones = NDArray[np.void]
+
+
+class Stack(NamedTuple):
+    """The open cones of a depth-first search."""
+
+    cones: NDArray[np.void]
+    corners: Floats
+    blocks: Floats
+    tags: Integers
+    signs: Integers
 
 
 @inner_kernel
@@ -106,17 +117,10 @@ def settle(cone: np.void, tags: Integers, signs: Integers) -> None:
 
 
 @inner_kernel
-def try_corner(
-    cone: np.void,
-    corners: Floats,
-    corner: int,
-    tags: Integers,
-    signs: Integers,
-    limit: int,
-    best: Floats,
-) -> int:
+def try_corner(stack: Stack, top: int, corner: int, limit: int, best: Floats) -> int:
     """The loss at a corner, which goes into `best`, if it is certain and below `limit`."""
-    size, loss = len(corners), cone["lost"]
+    cone, tags, signs = stack.cones[top], stack.tags, stack.signs
+    size, loss = len(best), cone["lost"]
     for word in range(cone["words"]):
         at = cone["start"] + word
         lanes = signs[at, 2 * size] & ~signs[at, corner]
@@ -124,7 +128,7 @@ def try_corner(
         if loss >= limit or lanes & ~signs[at, size + corner]:
             return limit
     for axis in range(size):
-        best[axis] = corners[corner, axis]
+        best[axis] = stack.corners[top, corner, axis]
     return min(loss, limit)
 
 

@@ -14,9 +14,10 @@ import numpy as np
 from kgon.arrays import Floats
 from kgon.geometry.exact import Exact, to_integers
 from kgon.geometry.lanes import LANES
-from kgon.solvers.halfspace.blocks import CONE, DEEPEST, live_members
+from kgon.solvers.halfspace.blocks import CONE, DEEPEST, Stack, live_members
 from kgon.solvers.halfspace.degenerate import has_few_members, resolve
 from kgon.solvers.halfspace.depth_first import begin, descend
+from kgon.solvers.halfspace.flats import surely_lose
 from kgon.solvers.halfspace.systems import Cone, System
 from kgon.solvers.search import Search, Step, branch_and_bound
 from kgon.solvers.subsample import spaced
@@ -24,6 +25,7 @@ from kgon.solvers.subsample import spaced
 BUDGET = 200_000  # words that one step visits: some milliseconds
 PASSES = 100  # or this many for each word that it had to load
 _MOST_DEGENERATE = 8
+_FEW = 32  # rows on which flats cost less than one exact step
 _GROWTH = 8
 _BATCH = 16
 _NEAR = 0.04  # the width of the cone around a guess, as a share of one of the first
@@ -53,16 +55,16 @@ def search_cones(system: System, total: int, search: Search) -> None:
 
 
 def search_near(system: System, total: int, search: Search, normal: Floats) -> None:
-    """Offer the best normal in a narrow cone around this one.
+    """Offer the best normal that one step finds in a narrow cone around this one.
 
     Depth first, the proof meets the best normal late, and without it takes nearly twice as long.
     """
     shares = [(np.linalg.solve(cone.corners.T, normal), cone.corners) for cone in _fan(system)]
     share, corners = max(shares, key=lambda pair: pair[0].min())  # the cone that holds it
     narrow = normal / share.sum() + _NEAR * (corners - corners.mean(axis=0))
-    own = search.frozen()
-    search_round(system, total, own, [Cone.spanning(system, to_integers(narrow)[0])], True)
-    search.offer(*own.best)
+    cone = Cone.spanning(system, to_integers(narrow)[0])
+    _, loss, best, _ = _search_cone(cone, total - search.cutoff, total - search.value, search)
+    search.offer(total - loss, lambda: system.witness(best))
 
 
 def _next_aim(rounds: list[tuple[int, int]], goal: int, pole: float) -> int:
@@ -92,6 +94,11 @@ def search_round(
 
     def expand(cone: Cone, cutoff: int) -> Step[Cone]:
         if cone.lost >= total - cutoff or search.stopped:
+            return Step()
+        # On a grid, the few rows that meet in a degenerate cone mostly lose too much anywhere.
+        few = cone.system is system and len(cone.members) <= _FEW and len(cone.corners) > 3
+        room = total - cutoff - cone.lost
+        if cone.degenerate and few and surely_lose(system, cone.members, room, search.stop):
             return Step()
         derived = cone.system is not system and len(cone.members) > 0  # floats have failed there
         if cone.degenerate or (derived and has_few_members(cone)):
@@ -147,15 +154,15 @@ def _search_cone(
     path[1 : depth + 1], corners[0] = cone.path, cone.corners
     last = cone.path[-1] if depth else (0, 0, 0)
     cones[0] = (0, words, 0, count, cone.lost, depth, count, cone.idle - 1, 0, *last)
-    stack = cones, corners, blocks, tags, signs
-    least = begin(system.rows, system.masses, cone.members, *stack, least, best)
+    stack = Stack(cones, corners, blocks, tags, signs)
+    least = begin(system.rows, system.masses, cone.members, stack, least, best)
     children: list[Cone] = []
     height, allowed = 1, max(BUDGET, PASSES * words)
     budget = allowed
     while height and not search.stopped:
         if budget > 0 and len(children) < _MOST_DEGENERATE:
             height, least, budget = descend(
-                *stack, height, path, limit, least, best, budget, search.stop
+                stack, height, path, limit, least, best, budget, search.stop
             )
         if not height:
             break

@@ -88,7 +88,7 @@ def _give_up_one(cone: Cone, conflict: Integers) -> list[Cone]:
 
 def common_null_vector(system: System, members: Integers, search: Search) -> Exact | None:
     """A normal other than 0 at which every member's height is exactly 0, if there is one."""
-    sample = members[:: len(members) // (4 * system.rows.shape[1]) + 1]
+    sample = spaced(members, 4 * system.rows.shape[1])
     while rank(system.rows[sample]) < system.rows.shape[1] and not search.stopped:
         null = null_vector(system.exact(sample))
         if null is None:

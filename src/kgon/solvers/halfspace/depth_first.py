@@ -14,16 +14,15 @@ A cone that this cannot finish is left on the stack as *degenerate*.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kgon.arrays import Floats, Integers
+from kgon.arrays import Flag, Floats, Integers
 from kgon.compile.intrinsics import is_raised
-from kgon.compile.jit import inner_kernel, kernel
+from kgon.compile.jit import inner_kernel, kernel, signed
 from kgon.geometry.lanes import LANES, sign_words
 from kgon.solvers.halfspace.blocks import (
     DEEPEST,
     MARGIN,
-    Cones,
+    Stack,
     load,
     pack,
     settle,
@@ -42,40 +41,28 @@ from kgon.solvers.halfspace.splits import (
 
 @kernel
 def begin(
-    rows: Floats,
-    masses: Integers,
-    members: Integers,
-    cones: Cones,
-    corners: Floats,
-    blocks: Floats,
-    tags: Integers,
-    signs: Integers,
-    least: int,
-    best: Floats,
+    rows: Floats, masses: Integers, members: Integers, stack: Stack, least: int, best: Floats
 ) -> int:
     """Load the cone at the foot of the stack, and return `least` or its best corner's loss."""
+    cones, corners, blocks, tags, signs = stack
     load(rows, masses, members, blocks, tags)
     sign_all(cones[0], corners[0], blocks, signs)
     settle(cones[0], tags, signs)
     for corner in range(rows.shape[1]):
-        least = try_corner(cones[0], corners[0], corner, tags, signs, least, best)
+        least = try_corner(stack, signed(0), corner, least, best)
     return least
 
 
 @kernel
 def descend(
-    cones: Cones,
-    corners: Floats,
-    blocks: Floats,
-    tags: Integers,
-    signs: Integers,
+    stack: Stack,
     height: int,
     path: Floats,
     limit: int,
     least: int,
     best: Floats,
     budget: int,
-    stop: NDArray[np.int32],
+    stop: Flag,
 ) -> tuple[int, int, int]:
     """Search the stack of cones for normals that lose less than `limit`.
 
@@ -84,7 +71,7 @@ def descend(
     is spent, or the cone on top is degenerate.
     `path[depth]` is the split that led to the current cone's ancestor of that depth.
     """
-    size = corners.shape[1]
+    (cones, corners, blocks, tags, signs), size = stack, len(best)
     crossings, basis = np.empty(SAMPLES + 1), np.empty((size, size))
     while height and budget > 0 and not is_raised(stop):
         top, limit = height - 1, min(limit, least)
@@ -114,22 +101,21 @@ def descend(
             break
         path[depth, 0], path[depth, 1] = cone["moved"], cone["towards"]
         path[depth, 2] = cone["share"]
-        _split(cones, corners, top, blocks, signs, crossings)
-        least = try_corner(cone, corners[top], cone["moved"], tags, signs, least, best)
+        _split(stack, top, crossings)
+        least = try_corner(stack, top, cone["moved"], least, best)
         settle(cone, tags, signs)
         settle(cones[height], tags, signs)
         if cone["lost"] < cones[height]["lost"]:
-            _swap(cones, corners, top, signs)
+            _swap(stack, top)
         height += 1
         budget -= cone["words"] + 2
     return height, least, budget
 
 
 @inner_kernel
-def _split(
-    cones: Cones, corners: Floats, top: int, blocks: Floats, signs: Integers, crossings: Floats
-) -> None:
+def _split(stack: Stack, top: int, crossings: Floats) -> None:
     """Replace the cone on `top` by its two children, which are yet to be settled."""
+    cones, corners, blocks, _, signs = stack
     cone, size = cones[top], corners.shape[1]
     a, b, share = choose_split(cone, corners[top], blocks, signs, crossings)
     cone["depth"] += 1
@@ -154,8 +140,9 @@ def _split(
 
 
 @inner_kernel
-def _swap(cones: Cones, corners: Floats, top: int, signs: Integers) -> None:
+def _swap(stack: Stack, top: int) -> None:
     """Exchange two siblings."""
+    cones, corners, _, _, signs = stack
     low, high = cones[top], cones[top + 1]
     for word in range(low["words"]):
         a, b = low["start"] + word, high["start"] + word

@@ -12,7 +12,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -50,6 +50,11 @@ class Flat:
     unsure: bool = False
     """Whether floats could not take the last step of the path."""
 
+    @classmethod
+    def of(cls, system: System) -> Self:
+        """All normals."""
+        return cls(system, 0, np.empty(0, np.int64), np.ones(len(system.masses), np.bool_))
+
 
 class _Left(NamedTuple):
     """Room for the flats that a step hands back."""
@@ -86,9 +91,14 @@ def search_flats(system: System, total: int, search: Search, most_unsure: float 
         children = [(search.bound, child) for child in left]
         return Step(children, value, lambda: [flat.system.inside(satisfied)[None]])
 
-    root = Flat(system, 0, np.empty(0, np.int64), np.ones(len(system.masses), np.bool_))
     with suppress(GiveUpError):
-        branch_and_bound(search, [(search.bound, root)], expand, 16)
+        branch_and_bound(search, [(search.bound, Flat.of(system))], expand, 16)
+
+
+def surely_lose(system: System, members: Integers, mass: int, stop: Flag) -> bool:
+    """Whether floats show at once that every normal loses this much of a few members."""
+    left, loss, _ = _search_flat(Flat.of(system.take(members, np.copy)), mass, stop)
+    return not left and loss >= mass
 
 
 def _search_flat(flat: Flat, limit: int, stop: Flag) -> tuple[list[Flat], int, Mask]:

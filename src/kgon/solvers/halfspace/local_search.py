@@ -17,6 +17,7 @@ from kgon.solvers.subsample import subsample
 _SAMPLE = 8_000
 _MOST_ENTRIES = 4_000_000
 _MOST_PRODUCTS = 10**9  # in one step, which cannot be stopped
+_FEW_ROWS = 2_000  # in up to three columns, cones better a rough fit sooner than more steps would
 _LEVEL = 2.0  # the loss levels off this far on the wrong side
 
 
@@ -100,7 +101,7 @@ def _sharpen(rows: Floats, shares: Floats, normal: Floats, search: Search) -> Fl
             break
         close, pulls = rows[near], shares[near]
         length = np.linalg.norm(normal)
-        for _ in range(3):
+        for _ in range(1 if len(rows) <= _FEW_ROWS and len(normal) <= 4 else 3):
             normal = _newton_step(close, pulls, normal, _LEVEL, 1e-3 / (length**2 + 1))
             normal *= length / (np.linalg.norm(normal) or 1)
         normal = normal * 1.4
