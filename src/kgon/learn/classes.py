@@ -1,6 +1,8 @@
 """Several classes as a list of shapes. A row gets the class of the first shape that takes it."""
 
+import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,17 @@ from kgon.errors import InputError
 from kgon.families import Family
 from kgon.families.maximize import DEFAULT_TIME_LIMIT
 from kgon.learn.fitting import fit_shape
+from kgon.learn.objectives.base import least_share
 from kgon.learn.results import ShapeFit
 from kgon.learn.rows import Rows
 from kgon.model.scores import Floor
 from kgon.solvers.budget import Budget
 
 MOST_CLASSES = 200
+_CROWDED = (
+    "The classes overlap too much for a {} in each, as the shapes of the rarer ones take too many "
+    "rows of another: lower the floor, or fit one class against the rest."
+)
 
 
 def rarest_first(rows: Rows) -> list[int]:
@@ -41,19 +48,32 @@ def fit_in_turn(
     time_limit: float | None = DEFAULT_TIME_LIMIT,
     **options: Any,
 ) -> list[ShapeFit]:
-    """A shape for each class but the last, which takes the rest. `options` go to `fit_shape`."""
-    if len(order) > 2 and Floor.of(options.get("min_precision"), options.get("min_recall")):
-        # A shape never sees the rows that earlier ones miss or take, so its label could break it.
-        raise InputError(
-            f"A floor on purity or yield is for one class against the rest, not for {len(order)}: "
-            "pass `y == label`, or give the command --positive."
-        )
-    budget, fits = Budget(time_limit), list[ShapeFit]()
-    for own in contests(rows, order):
+    """A shape for each class but the last, which takes the rest. `options` go to `fit_shape`.
+
+    A floor holds for the label that the whole list gives. So each shape is then fitted to the very
+    rows that reach it, and must make up for the rows of its class that earlier ones took.
+    """
+    floor = Floor.of(options.get("min_precision"), options.get("min_recall"))
+    budget, fits, left = Budget(time_limit), list[ShapeFit](), rows
+    for code, own in zip(order, contests(rows, order), strict=False):
+        if floor and fits:
+            left = left.where(~fits[-1].predict(left.points))
+            own, whole = left.of_class(code), own.totals.positives
+            if not floor.on_precision:
+                options["min_recall"] = _recall_needed(floor, own.totals.positives / whole)
         seconds = budget.remaining / (len(order) - 1 - len(fits))
         options |= {"weights": own.weights, "groups": own.groups}
         limit = seconds if seconds < np.inf else None
+        if floor and fits and not min(own.totals):
+            raise InputError(_CROWDED.format(floor))
         fits.append(fit_shape(family, own.points, own.positive, time_limit=limit, **options))
         if fits[-1].solution.stopped == "interrupt":
             budget.interrupt()
     return fits
+
+
+def _recall_needed(floor: Floor, share: Fraction) -> float:
+    """Of the `share` of a class that is left, so that the whole class meets the floor."""
+    if share < (least := least_share(floor.least)):
+        raise InputError(_CROWDED.format(floor))
+    return floor.least if share == 1 else min(math.nextafter(least / share, 1), 1)

@@ -19,13 +19,21 @@ Columns = list[str | Level]
 
 def encoding_of(frame: Any, coded: bool) -> Columns | None:
     """None unless `frame` has categories. Numbers of the type "category" are such if `coded`."""
+    named, columns = _by_name(frame), Columns()
+    for name, column in named.items():
+        columns += _levels(name, column, coded) or [name]
+    # Pandas' truths may be blank, and then turn into numbers only column by column.
+    has_truths = any(str(column.dtype) == "boolean" for column in named.values())
+    return columns if has_truths or columns != list(named) else None
+
+
+def _by_name(frame: Any) -> dict[str, Any]:
+    """The columns of a frame whose names are distinct. Numbered ones are x0, x1 and so on."""
     names = list(getattr(frame, "columns", ()))
-    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
-        return None
-    columns: Columns = []
-    for name in names:
-        columns += _levels(name, frame[name], coded) or [name]
-    return None if columns == names else columns
+    worded = {isinstance(name, str) for name in names}
+    if len(worded) > 1 or len(set(names)) < len(names):
+        return {}
+    return {x if True in worded else f"x{place}": frame[x] for place, x in enumerate(names)}
 
 
 def _levels(name: str, column: Any, coded: bool) -> list[Level]:
@@ -54,14 +62,18 @@ def _is_number(text: str) -> bool:
 
 def encoded_table(frame: Any, columns: Columns) -> Floats:
     """The numbers of `columns`, with NaN for a blank."""
+    named = _by_name(frame)
+    for name in (column.column if isinstance(column, Level) else column for column in columns):
+        if name not in named:
+            raise InputError(f"The rule needs the column {name!r}, which is not there.")
     categorical = {column.column for column in columns if isinstance(column, Level)}
-    texts = {name: as_texts(frame[name]) for name in categorical}
+    texts = {name: as_texts(named[name]) for name in categorical}
     table = np.empty((len(frame), len(columns)), order="F")
     for place, column in enumerate(columns):
         if isinstance(column, Level):
             table[:, place] = column.holds(texts[column.column])
         else:
-            table[:, place] = as_numbers(column, frame[column], len(frame))
+            table[:, place] = as_numbers(column, named[column], len(frame))
     return table
 
 

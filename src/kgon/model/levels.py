@@ -18,11 +18,15 @@ from kgon.regions import Box, Polytope, Region
 from kgon.regions.text import all_of, any_of
 from kgon.regions.union import parts_of
 
-MOST_LEVELS = 32
+MOST_LEVELS = 64
 """Only the commonest levels of a column are told apart."""
 _TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y"], ("true", "True", "1")),
-    **dict.fromkeys(["false", "f", "no", "n"], ("false", "False", "0")),
+    word: [*sorted({case(x) for x in words for case in (str.lower, str.title, str.upper)}), *digits]
+    for words, digits in [
+        (("true", "t", "yes", "y"), ("1", "1.0")),
+        (("false", "f", "no", "n"), ("0", "0.0")),
+    ]
+    for word in words
 }
 
 
@@ -87,24 +91,35 @@ def common_levels(column: str, texts: Iterable[str]) -> list[Level]:
 
 
 def describe(region: Region, names: Sequence[str], levels: Sequence[Level | None]) -> str:
-    """As `region.describe`, but a side that only tests a level says so in words."""
+    """As `region.describe`, but a side that only tests one column's levels says so in words."""
     if not any(levels):
         return region.describe(names)
     return any_of([all_of(_conditions(part, names, levels)) for part in parts_of(region)])
 
 
 def _conditions(part: Region, names: Sequence[str], levels: Sequence[Level | None]) -> list[str]:
-    lines, barred = [], defaultdict(list)
+    lines, barred = [], defaultdict[str, list[str]](list)
     for side, used in _sides(part):
-        level = levels[used[0]] if len(used) == 1 else None
-        without, having = side.contains(np.outer([0, 1], np.ones(part.dimension)))
-        if level is None or not (without or having):
+        tested = [level for column in used if (level := levels[column])]
+        # A row has none of the levels, or one.
+        without, *having = side.contains(
+            np.eye(part.dimension + 1, part.dimension, -1)[[0, *used + 1]]
+        )
+        odd = [repr(x.text) for x, kept in zip(tested, having, strict=False) if kept != without]
+        if len(tested) < len(used) or len({x.column for x in tested}) != 1 or not (without or odd):
             lines.append(side.describe(names))
         elif not without:
-            lines.append(f"{level.column} = {level.text!r}")
-        elif not having:
-            barred[level.column].append(repr(level.text))
-    return lines + [f"{column} not in ({', '.join(texts)})" for column, texts in barred.items()]
+            lines.append(_among(tested[0].column, odd, "=", "in"))
+        elif odd:
+            barred[tested[0].column] += odd
+    return lines + [_among(column, texts, "!=", "not in") for column, texts in barred.items()]
+
+
+def _among(column: str, texts: list[str], one: str, many: str) -> str:
+    texts = list(dict.fromkeys(texts))
+    return (
+        f"{column} {one} {texts[0]}" if len(texts) == 1 else f"{column} {many} ({', '.join(texts)})"
+    )
 
 
 def _sides(part: Region) -> Iterator[tuple[Region, NDArray[Any]]]:
