@@ -179,3 +179,54 @@ def test_a_blank_is_predicted_with_the_fill_that_it_was_trained_with():
     assert model.fills_ == {0: 1.2}
     assert model.result_.scores.errors == 0
     assert (model.predict(values[:, None]) == np.isnan(values)).all()
+
+
+@pytest.mark.parametrize("cells", [["TRUE", "FALSE"], [1.0, 0.0], ["yes", "no"], ["T", "F"]])
+def test_truths_match_however_a_program_spells_them(cells):
+    frame = pd.DataFrame({"x": pd.Categorical([True, False] * 12)})
+    rule = to_model(kgon.ShapeClassifier("auto").fit(frame, ["in", "out"] * 12))
+    saved = pd.DataFrame({"x": cells})
+    assert rule.predict(saved).tolist() == by_sql(rule, saved) == ["in", "out"]
+
+
+def test_a_set_of_many_levels_is_found_and_printed_as_a_set():
+    states = pd.DataFrame({"state": [f"s{number:02}" for number in range(50)] * 12})
+    model = kgon.ShapeClassifier("auto", gap=0.99).fit(states, states["state"] >= "s40")
+    assert model.score(states, states["state"] >= "s40") == 1
+    assert "[state" not in model.describe()
+    assert "'s40', 's41'" in model.describe()
+
+
+def test_numbered_columns_may_hold_text_and_truths_may_be_blank():
+    rng = np.random.default_rng(0)
+    x, kind = rng.normal(size=80), rng.choice(["u", "v"], 80)
+    truths = pd.array(np.where(kind == "u", True, rng.choice([False, None], 80, p=[0.9, 0.1])))
+    for frame in (pd.DataFrame({0: x, 1: kind}), pd.DataFrame({"x": x, "u": truths})):
+        model = kgon.ShapeClassifier("auto", gap=0.99).fit(frame, (x > 0) & (kind == "u"))
+        assert model.score(frame, (x > 0) & (kind == "u")) > 0.9
+        assert (to_model(model).predict(frame) == model.predict(frame)).all()
+
+
+def overlapping_classes():
+    rng = np.random.default_rng(0)
+    labels = np.repeat([0, 1, 2, 3], [40, 50, 60, 90])
+    return rng.normal(size=(240, 4)) + 2.3 * np.eye(4)[labels], labels
+
+
+@pytest.mark.parametrize("family", ["auto", kgon.Boxes()])
+@pytest.mark.parametrize(("rate", "least"), [("precision", 0.97), ("recall", 0.8)])
+def test_a_floor_holds_for_the_labels_of_the_whole_list(family, rate, least):
+    points, labels = overlapping_classes()
+    options = {f"min_{rate}": least, "gap": 0.5}
+    said = kgon.ShapeClassifier(family, **options).fit(points, labels).predict(points)
+    for label in range(3):
+        right = ((said == label) & (labels == label)).sum()
+        precision, recall = right / (said == label).sum(), right / (labels == label).sum()
+        assert {"precision": precision, "recall": recall}[rate] >= least
+        assert min(precision, recall) > 0.25
+
+
+def test_a_recall_that_the_classes_cannot_all_have_is_refused():
+    points, labels = overlapping_classes()
+    with pytest.raises(kgon.InputError, match="overlap too much for a yield of at least 1"):
+        kgon.ShapeClassifier(kgon.Boxes(), min_recall=1).fit(points, labels)

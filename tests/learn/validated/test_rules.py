@@ -9,6 +9,7 @@ import pytest
 
 import kgon
 from kgon.learn import fit_shape
+from kgon.learn.validated import search
 from kgon.regions.union import parts_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -212,3 +213,52 @@ def test_whole_weights_are_copies_only_in_a_table_of_counts():
     cells = np.array(list(itertools.product([0, 1], repeat=3)))
     counts = np.where(cells[:, 2] == cells[:, 0] * cells[:, 1], 91, 10)
     assert fit_shape("auto", cells[:, :2], cells[:, 2] == 1, weights=counts).score == 40
+
+
+@pytest.mark.parametrize("family", ["auto", kgon.Boxes(), kgon.Polyhedra(3)])
+def test_a_floor_that_the_rule_misses_never_selects_impure_rows(family):
+    rng = np.random.default_rng(1)
+    points, positive = rng.integers(0, 4, (300, 3)), rng.random(300) < 0.5
+    fit = fit_shape(family, points, positive, n_columns="all", min_precision=0.9, time_limit=10)
+    assert fit.meets_floor or not fit.scores.selected
+    assert fit.score <= fit.score_bound
+
+
+def test_the_table_of_lengths_is_of_rules_that_meet_the_floor():
+    fit = fit_shape("auto", *wedge(noise=1), min_precision=0.95, gap=0.99)
+    curve = fit.validation
+    assert curve.training[curve.sizes.index(curve.chosen)] == pytest.approx(fit.score, abs=0.15)
+
+
+def test_a_floor_is_met_on_all_the_rows_of_a_sampled_table(monkeypatch):
+    monkeypatch.setattr(search, "_PLACING_ROWS", 300)
+    for seed in range(3):
+        fit = fit_shape("auto", *wedge(3000, seed), min_precision=0.95, gap=0.99)
+        assert fit.meets_floor
+        assert fit.validation
+        assert fit.score > 0.6
+
+
+def test_a_long_table_bears_a_longer_rule_than_its_design_rows(monkeypatch):
+    monkeypatch.setattr(search, "_DESIGN_ROWS", (400, 400))
+    points = np.random.default_rng(0).normal(size=(12_000, 2))
+    labels = np.hypot(*points.T) < 1.2
+    fit = fit_shape(kgon.Polyhedra("auto"), points, labels, n_columns="all", gap=0.99)
+    curve = fit.validation
+    assert curve.chosen >= 6
+    assert curve.validation[curve.sizes.index(curve.chosen)] == pytest.approx(
+        fit.score / len(points), abs=0.01
+    )
+
+
+def test_a_box_gets_a_side_on_each_of_several_like_columns():
+    """Each column is a noisy view of the same thing, and the folds disagree on the best."""
+    lengths = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        size = rng.normal(size=200)
+        points = size[:, None] + 0.4 * rng.normal(size=(200, 8))
+        fit = fit_shape(kgon.Boxes(), points, size < 0, n_columns="auto", inside=True, gap=0.99)
+        assert len(fit.columns) <= fit.validation.chosen
+        lengths.append(len(fit.columns))
+    assert np.mean(lengths) > 3

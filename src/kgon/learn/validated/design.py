@@ -1,6 +1,7 @@
 """The smooth fitter's search on one set of rows: columns, the class inside, and each length."""
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,27 +12,36 @@ from kgon.solvers.budget import Budget
 from kgon.solvers.smooth import proposals
 from kgon.solvers.smooth.growth import Growth
 from kgon.solvers.smooth.soft import SoftRows, SoftShape
-from kgon.solvers.smooth.terms import with_clear_terms
+from kgon.solvers.smooth.terms import with_clear_terms, without_idle_faces
 
 MOST_COLUMNS = 64
 """Of a wider table, only this many are searched: those that do most alone."""
-LIBERTIES = 4
-"""How freely faces take terms. At 0 the shape is made of boxes, if the scope has any. At 1 its
-faces keep the terms that paid their price. Above that they get all, and lose only the weakest."""
 _PRICE = 0.5
-_LEAST_GAIN = {2: 1.0, 3: 0.3}  # of a term, by liberty
+_LEAST_GAIN = 0.3  # of a term in a dense face
+_SAME_PART = 0.5  # the least share of their rows that two parts have in common
+
+
+class Density(IntEnum):
+    """How freely faces take terms."""
+
+    UPRIGHT = 0
+    """The shape is made of boxes, if the scope has any."""
+    SPARSE = 1
+    """Faces keep the terms that paid their price."""
+    DENSE = 2
+    """They get all terms, and lose only the weakest."""
 
 
 class Effort(NamedTuple):
-    """The arguments of `Growth.search`, and a design on like rows to begin from."""
+    """The `starts` and `most_work` of a `Growth`, and a design on like rows to begin from."""
 
     starts: tuple[int, ...]
     work: float
-    pilot: "Design | None" = None
+    pilot: "RuleDesign | None" = None
 
 
 @dataclass(frozen=True)
-class Design:
+class RuleDesign:
     """Shapes on `columns` that hold the positives if `inside`, and else the other rows."""
 
     columns: Integers
@@ -42,10 +52,10 @@ class Design:
     @classmethod
     def searched(
         cls, rows: SoftRows, scope: Scope, insides: tuple[bool, ...], effort: Effort, budget: Budget
-    ) -> "Design":
+    ) -> "RuleDesign":
         """The cheaper of the designs for each of `insides`."""
 
-        def search(inside: bool) -> Design:
+        def search(inside: bool) -> RuleDesign:
             design = cls._on(rows, columns, inside, scope, effort)
             if len(columns) <= scope.most_columns:
                 return design
@@ -59,14 +69,16 @@ class Design:
         cls, rows: SoftRows, columns: Integers, inside: bool, scope: Scope, effort: Effort
     ) -> Self:
         own, rng = _seen(rows, columns, inside), np.random.default_rng(0)
-        growths = tuple(Growth(own, form, scope.most_faces, _PRICE, rng) for form in scope.forms)
+        growths = tuple(
+            Growth(own, form, scope.most_faces, _PRICE, rng, effort.work) for form in scope.forms
+        )
         design, (*narrower, widest) = cls(columns, inside, growths), growths
         if effort.pilot:
             design.learn_from(effort.pilot)
-        widest.search(effort.starts, effort.work)
+        widest.search(effort.starts)
         for growth in narrower:
             growth.search([1])
-            if growth.best and widest.work <= effort.work:
+            if growth.best and not widest.is_spent:
                 widest.grow(growth.cheapest())
         return design
 
@@ -76,7 +88,11 @@ class Design:
 
     @property
     def cost(self) -> float:
-        return self.growths[-1].cost(self.best(1)) if self.is_found else np.inf
+        return self.growths[-1].cost(self.best()) if self.is_found else np.inf
+
+    @property
+    def is_spent(self) -> bool:
+        return self.growths[-1].is_spent
 
     def seen(self, rows: SoftRows) -> SoftRows:
         """Other rows of the same table, as these shapes take them."""
@@ -86,44 +102,76 @@ class Design:
         """The rows that one of its shapes calls positive."""
         return shape.contains(self.seen(rows).table) == self.inside
 
-    def learn_from(self, other: "Design") -> None:
+    def learn_from(self, other: "RuleDesign") -> None:
         """Grow from the best shapes of a design on other rows."""
         if self.inside == other.inside and np.array_equal(self.columns, other.columns):
             for own, theirs in zip(self.growths, other.growths, strict=True):
-                own.grow(own.rows.fit(theirs.cheapest()))
+                own.grow(own.fit(theirs.cheapest()))
 
-    def best(self, liberty: int) -> SoftShape:
-        return self.freed(self._growth(liberty).cheapest(), liberty)
+    def moved(self, rows: SoftRows, work: float) -> Self:
+        """The best shapes, grown anew on other rows."""
+        own = self.seen(rows)
+        growths = [replace(x, rows=own, most_work=work, best={}, work=0) for x in self.growths]
+        for growth, before in zip(growths, self.growths, strict=True):
+            growth.grow(growth.thinned(growth.fit(growth.dense(before.cheapest()))))
+        return replace(self, growths=tuple(growths))
 
-    def lengths(self, liberty: int) -> list[int]:
+    def best(self, density: Density = Density.SPARSE) -> SoftShape:
+        return self.freed(self._growth(density).cheapest(), density)
+
+    def lengths(self, density: Density) -> list[int]:
         """The numbers of faces at which the shapes get better."""
-        growth = self._growth(liberty)
+        growth = self._growth(density)
         growth.shrink(growth.cheapest())
         return sorted({len(growth.cheapest(length)) for length in growth.best})
 
-    def by_length(self, lengths: list[int], liberty: int) -> list[SoftShape]:
+    def by_length(self, lengths: list[int], density: Density, budget: Budget) -> list[SoftShape]:
         """The best shape with at most each number of faces."""
-        growth = self._growth(liberty)
+        growth = self._growth(density)
         growth.shrink(growth.cheapest())
         found = [len(growth.cheapest(length)) for length in lengths]
-        freed = {length: self.freed(growth.best[length], liberty) for length in set(found)}
+        shapes = [growth.best[length] for length in sorted(set(found), reverse=True)]
+        freed = {len(x): x for x in budget.map(lambda shape: self.freed(shape, density), shapes)}
         return [freed[length] for length in found]
 
-    def freed(self, shape: SoftShape, liberty: int) -> SoftShape:
-        """A shape refitted with the terms that `liberty` allows."""
-        growth = self._growth(liberty)
-        if liberty not in _LEAST_GAIN or growth.form.upright:
+    def freed(self, shape: SoftShape, density: Density) -> SoftShape:
+        """A shape refitted with the terms that `density` allows."""
+        growth = self._growth(density)
+        if density < Density.DENSE or growth.form.upright:
             return shape
-        return with_clear_terms(growth.rows, growth.dense(shape), _LEAST_GAIN[liberty])
+        return with_clear_terms(growth.rows, growth.dense(shape), _LEAST_GAIN)
 
-    def _growth(self, liberty: int) -> Growth:
-        return self.growths[-1 if liberty else 0]
+    def bagged(
+        self, shape: SoftShape, others: list[tuple[Self, SoftShape]], density: Density
+    ) -> SoftShape:
+        """Boxes that also have the sides that other designs gave them, where those save an error.
+
+        Few rows cannot tell which of several like columns is best. A side on each, placed wide of
+        the class, does better on new rows than a tight side on one.
+        """
+        growth = self._growth(density)
+        if not growth.form.upright:
+            return shape
+        table, bagged = growth.rows.table, shape
+        own = shape.part_depths(table) >= 0
+        for other in (x for design, x in others if np.array_equal(design.columns, self.columns)):
+            for number, held in enumerate(other.part_depths(table) >= 0):
+                overlaps = (own & held).sum(axis=1) / (own | held).sum(axis=1).clip(min=1)
+                if overlaps[part := int(overlaps.argmax())] > _SAME_PART:
+                    ways = np.sign(bagged.planes[bagged.parts == part, :-1])
+                    is_new = (np.sign(other.planes[:, :-1]) @ ways.T).max(axis=1) < 1
+                    bagged = bagged.joined(other.only(is_new & (other.parts == number)), part)
+        bagged = without_idle_faces(growth.rows, growth.fit(bagged))
+        return bagged if len(bagged) <= growth.most_faces else shape
+
+    def _growth(self, density: Density) -> Growth:
+        return self.growths[-1 if density else 0]
 
     def _narrowed(self, most: int) -> Integers:
         """The columns that are left when those that the best shape misses least are dropped."""
         if not self.is_found:
             return self.columns[:most]
-        growth, shape = self.growths[-1], self.best(1)
+        growth, shape = self.growths[-1], self.best()
         while len(used := np.flatnonzero(shape.terms.any(axis=0))) > most:
             others = np.arange(len(self.columns)) != used[:, None]
             rivals = [shape.with_terms(shape.terms & kept) for kept in others]

@@ -8,16 +8,16 @@ import numpy as np
 from kgon.errors import InputError
 from kgon.families.maximize import DEFAULT_TIME_LIMIT
 from kgon.learn.exact import ExactFitting
-from kgon.learn.objectives import OBJECTIVES, Maker
+from kgon.learn.objectives import OBJECTIVES, Maker, Objective
 from kgon.learn.objectives.rare import Rarity
 from kgon.learn.results import Bounds, FitProgress, ShapeFit
 from kgon.learn.rows import Rows
 from kgon.learn.validated.scope import Scope
-from kgon.learn.validated.search import Search
+from kgon.learn.validated.search import RuleSearch
 from kgon.learn.workers import Workers
 from kgon.model.gates import Gate
 from kgon.model.scores import Scores
-from kgon.regions import Union
+from kgon.regions import Region, Union
 from kgon.solvers.budget import Budget
 
 _RARE = Fraction(1, 10)  # above this share, a rule that is worse than a guess surprises more
@@ -33,7 +33,7 @@ class ValidatedFitting:
     inside: bool | None
     gap: float | None
     workers: Workers
-    search: Search | None = None
+    search: RuleSearch | None = None
     merit: Fraction = Fraction(0)
     notes: list[str] = field(default_factory=list)
 
@@ -49,16 +49,16 @@ class ValidatedFitting:
         goal = search.objective.on(*own.totals)
         scores = own.scores(gate.region.contains(own.points) == gate.inside)
         bounds = Bounds(self.merit, Fraction(1), not scores.errors)
-        if scores.errors and not budget.stopped:
-            search.stage = "bounding the training optimum"
-            exact = ExactFitting(
-                family, own, len(gate.columns), gate.inside, self.gap, self.workers
-            )
-            with budget.part(min(limit * _BOUND_SHARE, budget.remaining / 2)) as part:
+        exact = ExactFitting(family, own, len(gate.columns), gate.inside, self.gap, self.workers)
+        search.stage, seconds = "bounding the training optimum", limit * _BOUND_SHARE
+        with budget.part(0 if search.stopped else min(seconds, budget.remaining / 2)) as part:
+            if goal.floor and not goal.floor.is_met(scores):
+                gate, bounds = _on_floor(exact, goal, gate, part)
+                search.curve = None
+            elif scores.errors and not part.stopped:
                 rivals = exact.searched(goal.on, part)
-            allowed = not goal.floor or goal.floor.is_met(scores)
-            is_best = allowed and rivals.ceiling <= self.merit + rivals.rounding
-            bounds = Bounds(self.merit, rivals.ceiling, is_best)
+                is_best = rivals.ceiling <= self.merit + rivals.rounding
+                bounds = Bounds(self.merit, rivals.ceiling, is_best)
         stopped = "interrupt" if budget.stopped == "interrupt" else search.stopped
         return replace(
             ShapeFit.of(family, gate, self.rows, goal, bounds, stopped, budget.seconds, self.notes),
@@ -74,10 +74,10 @@ class ValidatedFitting:
         stage = self.search.stage if self.search else ""
         return FitProgress(value, bound, budget.seconds, budget.compiling, goal.name, stage)
 
-    def _searched(self, maker: Maker, budget: Budget) -> tuple[Search, Gate]:
+    def _searched(self, maker: Maker, budget: Budget) -> tuple[RuleSearch, Gate]:
         """The best rule, whose `merit` is noted."""
         insides = (True, False) if self.inside is None else (bool(self.inside),)
-        search = self.search = Search(self.scope, maker(*self.rows.totals), insides)
+        search = self.search = RuleSearch(self.scope, maker(*self.rows.totals), insides)
         gate = search.run(self.rows, budget)
         if search.curve is None:
             cause = "was no time" if search.stopped else "were too few rows"
@@ -91,7 +91,7 @@ class ValidatedFitting:
         self.merit = search.objective.on(*own.totals).merit(*counts)
         return search, gate
 
-    def _constant(self, search: Search) -> Gate:
+    def _constant(self, search: RuleSearch) -> Gate:
         """The empty shape, with the class inside that is better left out."""
         goal, rows, width = search.objective, self.rows, self.rows.points.shape[1]
         merits = {True: goal.merit(Fraction(0), Fraction(0)), False: goal.merit(*rows.totals)}
@@ -100,7 +100,19 @@ class ValidatedFitting:
         return Gate(tuple(columns), Union((), len(columns)), inside)
 
 
-def _beats_a_guess(search: Search) -> bool:
+def _on_floor(
+    exact: ExactFitting, goal: Objective, gate: Gate, budget: Budget
+) -> tuple[Gate, Bounds]:
+    """In place of a `gate` that misses its floor, what the exact solver finds on its columns."""
+    rivals = exact.searched(goal.on, budget)
+    rivals.place(budget)
+    shape, merit = rivals.leader.shape, rivals.leader.merit
+    region = shape if isinstance(shape, Region) else Union((), len(gate.columns))
+    bounds = Bounds(merit, rivals.ceiling, rivals.ceiling <= merit + rivals.rounding)
+    return Gate(gate.columns, region, rivals.leader.inside), bounds
+
+
+def _beats_a_guess(search: RuleSearch) -> bool:
     """Whether unseen rows liked the rule better than one label for all, if that is on offer."""
     goal, curve = search.objective, search.curve
     if curve is None or goal.floor:

@@ -32,9 +32,11 @@ class ScaledRows:
     @classmethod
     def of(cls, rows: Rows, most: int) -> Self:
         """About `most` rows that stand for all, in a random order."""
-        given, rows, rng = len(rows), rows.merged(), np.random.default_rng(0)
+        given, plain = len(rows), rows.weights is None
+        rows, rng = rows.merged(), np.random.default_rng(0)
         rows = rows.take(rng.permutation(len(rows)))
-        copies = rows.copies
+        # Weights may be in any unit, but a balanced experiment does have all its replicates.
+        copies = rows.masses if plain and given >= _COARSE * len(rows) else rows.copies
         if copies.mean() >= _COARSE and given < _REPEATED * _distinct_points(rows):
             copies = np.ones(len(rows))  # whole weights, as a survey has, are no copies
         rows, drawn = rows.sample(most, rng)
@@ -46,6 +48,12 @@ class ScaledRows:
         rows, taken = self.rows.sample(most, np.random.default_rng(1), interest)
         table = self.table.take(taken, axis=1)
         return replace(self, rows=rows, table=table, copies=self.copies[taken])
+
+    def part(self, share: Floats) -> Self:
+        """This share of each row."""
+        kept, rows = share > 0, replace(self.rows, weights=self.rows.masses * share)
+        table, copies = self.table.compress(kept, axis=1), (self.copies * share)[kept]
+        return replace(self, rows=rows.where(kept), table=table, copies=copies)
 
     def soft(self, stop: Flag) -> SoftRows:
         """Weighed so that no class counts for more rows than it has, unless one is very rare."""

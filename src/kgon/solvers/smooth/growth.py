@@ -13,6 +13,7 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.solvers.form import Form
+from kgon.solvers.local_search import cheapest, descent
 from kgon.solvers.smooth import proposals
 from kgon.solvers.smooth.soft import SoftRows, SoftShape
 from kgon.solvers.smooth.terms import with_fewer_terms
@@ -33,10 +34,22 @@ class Growth:
     most_faces: int
     price: float
     rng: np.random.Generator
+    most_work: float = math.inf
+    """After this much `work` no face is added, and after half of it no new start is made."""
     best: dict[int, SoftShape] = field(default_factory=dict)
     """The cheapest shape for each number of faces."""
-    work: int = 0
-    """Rows times numbers, over the rivals that were fitted: about 30 million take a second."""
+    work: float = 0
+    """Of all fits so far: about 100 million take a second."""
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether there is too little work or time left to begin something new."""
+        return bool(self.rows.stop[0]) or 2 * self.work > self.most_work
+
+    def fit(self, shape: SoftShape, beat: float = math.inf) -> SoftShape:
+        """At a local minimum, unless it will not cost less than `beat`."""
+        self._count(shape)
+        return self.rows.fit(shape, beat - self.cost(replace(shape, loss=0)))
 
     def cost(self, shape: SoftShape) -> float:
         return shape.loss + self.price * (shape.terms.sum() + _FACE * len(shape))
@@ -46,15 +59,15 @@ class Growth:
         most = max(faces, min(self.best))
         return min((self.best[n] for n in sorted(self.best) if n <= most), key=self.cost)
 
-    def search(self, starts: Iterable[int], work: float = math.inf) -> None:
-        """Begin afresh with each number of parts, and mend the best shape, until `work` is done."""
+    def search(self, starts: Iterable[int]) -> None:
+        """Begin afresh with each number of parts, and mend the best shape."""
         for parts in starts:
-            if self.best and (self.rows.stop[0] or self.work > work):
+            if self.best and self.is_spent:
                 return
             self.start(min(parts, self.form.parts))
-            if self.best and self.work <= work and len(shape := self.cheapest()) > 1:
+            if self.best and not self.is_spent and len(shape := self.cheapest()) > 1:
                 kept = self.rng.permutation(len(shape)) > len(shape) // 4
-                self.grow(self.rows.fit(shape.only(kept)))
+                self.grow(self.fit(shape.only(kept)))
 
     def start(self, parts: int) -> None:
         """Grow a shape from one part around each of some clusters of the positives."""
@@ -63,18 +76,18 @@ class Growth:
             if len(part := self._part(stakes)):
                 shape = shape.joined(part, shape.part_count) if shape else part
         if shape:
-            self.grow(self.thinned(self.rows.fit(shape)))
+            self.grow(self.thinned(self.fit(shape)))
 
     def grow(self, shape: SoftShape) -> None:
         """Add to a fitted shape while that pays, and take away what is over the limit."""
         while True:
-            shape = self._noted(shape)
-            while (less := self._shrunk(shape, self.cost(shape))) is not None:
-                shape = less
-            full = len(shape) >= self.most_faces + _OVERSHOOT or self.rows.stop[0]
+            *_, shape = descent(self._noted(shape), self._shorter, self.cost)
+            if self.rows.stop[0] or self.work > self.most_work:
+                return self.shrink(shape, self.most_faces)
+            full = len(shape) >= self.most_faces + _OVERSHOOT
             # A new face has all its terms at first, and will lose the price of many.
             hope = self.cost(shape) + (len(self.rows.table) + 4) * (not self.form.upright)
-            grown = None if full else self._cheapest(self._extensions(shape), hope)
+            grown = None if full else cheapest(self._extensions(shape), self.fit, self.cost, hope)
             grown = grown and self.thinned(grown)
             if grown is None or self.cost(grown) > self.cost(shape) - _NOTICEABLE:
                 grown = self._noted(self.loosened(shape))
@@ -90,7 +103,10 @@ class Growth:
 
     def thinned(self, shape: SoftShape) -> SoftShape:
         """Without the terms that do not pay."""
-        return with_fewer_terms(self.rows, shape, self.price) if self.price else shape
+        if not self.price or self.form.upright:
+            return shape
+        self._count(shape)
+        return with_fewer_terms(self.rows, shape, self.price)
 
     def loosened(self, shape: SoftShape) -> SoftShape:
         """With its terms chosen afresh."""
@@ -100,7 +116,16 @@ class Growth:
         """Refitted with every term that the form allows."""
         if self.form.upright or shape.terms.all() or self.rows.stop[0]:
             return shape
-        return self.rows.fit(shape.with_terms(np.ones_like(shape.terms)))
+        return self.fit(shape.with_terms(np.ones_like(shape.terms)))
+
+    def _count(self, shape: SoftShape) -> None:
+        """A step of Newton's method passes over the rows and pairs of terms, and then solves."""
+        numbers = int(shape.free.sum())
+        each_row = numbers + numbers**2 / len(shape) / 20
+        self.work += len(self.rows.weights) * each_row + numbers**3 / 10
+
+    def _shorter(self, shape: SoftShape) -> Iterator[SoftShape]:
+        return filter(None, [self._shrunk(shape, self.cost(shape))])
 
     def _noted(self, shape: SoftShape) -> SoftShape:
         if len(shape) <= self.most_faces:
@@ -114,7 +139,8 @@ class Growth:
         rivals = [shape.only(faces) for faces in kept if faces.any()]
         rivals = [replace(rival, loss=self.rows.loss(rival)) for rival in rivals]
         hopeful = [r for r in sorted(rivals, key=self.cost) if self.cost(r) < 1.3 * beat + 10]
-        less = self._cheapest(hopeful[:2], beat)
+        tried = 1 if self.work > self.most_work or self.rows.stop[0] else 2
+        less = cheapest(hopeful[:tried], self.fit, self.cost, beat)
         return self._noted(less) if less and self.cost(less) < beat else None
 
     def _extensions(self, shape: SoftShape) -> Iterator[SoftShape]:
@@ -140,14 +166,3 @@ class Growth:
     def _faces(self, planes: Floats) -> SoftShape:
         faces = SoftShape.of(planes)
         return faces if self.form.upright else faces.with_terms(np.ones_like(faces.terms))
-
-    def _cheapest(self, shapes: Iterable[SoftShape], beat: float) -> SoftShape | None:
-        """The best of some shapes once fitted. Less work goes on those that will not `beat`."""
-        best = None
-        for shape in shapes:
-            self.work += len(self.rows.weights) * int(shape.free.sum())
-            size = self.cost(replace(shape, loss=0))
-            shape = self.rows.fit(shape, beat - size)
-            if best is None or self.cost(shape) < self.cost(best):
-                best, beat = shape, min(beat, self.cost(shape))
-        return best

@@ -34,6 +34,16 @@ def with_clear_terms(rows: SoftRows, shape: SoftShape, least: float) -> SoftShap
     return rows.fit(_after(shape, *path[-1])) if path else shape
 
 
+def without_idle_faces(rows: SoftRows, shape: SoftShape) -> SoftShape:
+    """Without the faces that only blur the edge, and save no error."""
+    errors = rows.errors(shape)
+    for face in reversed(range(len(shape))):
+        simpler = shape.only(np.arange(len(shape)) != face)
+        if len(simpler) and (fewer := rows.errors(simpler)) <= errors:
+            shape, errors = simpler, fewer
+    return shape
+
+
 def _covariance(rows: SoftRows, shape: SoftShape) -> Floats:
     """The inverse Hessian by the free numbers, made positive definite."""
     hessian = rows.derivatives(shape)[1]
