@@ -157,3 +157,12 @@ def test_integers_that_float64_would_merge_are_refused(model):
     frame = pd.DataFrame({"dose": np.linspace(0, 1, 20), "time": 2**60 + np.arange(20)})
     with pytest.raises(InputError, match="'time' has more digits"):
         model.fit(frame, np.arange(20) < 8)
+
+
+def test_a_subclass_may_add_a_parameter_and_fix_another():
+    class OneColumn(ShapeClassifier):
+        def __init__(self, note=""):
+            super().__init__(Boxes(), n_columns=1)
+            self.note = note
+
+    assert OneColumn("mine").fit(np.hstack([1 - X[::-1], X]), MIDDLE).columns_ == (1,)

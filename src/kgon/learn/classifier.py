@@ -158,9 +158,7 @@ class ShapeClassifier(RuleClassifier):
             inside=None if self.inside is None else self._named_class("inside") == order[0],
             objective=objective,
             exact=exact,
-            **self._options(
-                "family", "time_limit", "inside", "objective", "exact", "pos_label", "class_weight"
-            ),
+            **self._options("beta min_precision min_recall n_columns gap n_jobs"),
         )
         *named, self.other_ = self.classes_[order]
         self.results_ = dict(zip(named, results, strict=True))

@@ -70,7 +70,9 @@ class ColumnSearch:
         self.rounding = max(rounding_of(self.rows), objective.rounding)
         self.splits: float = _SPLIT_ROWS // len(self.rows)
         """How often a candidate may be split, to find the best shape under a constraint."""
-        self._orientations, self._sampled = orientations, False
+        self._orientations = orientations
+        self.sampled: dict[Candidate, Candidate] = {}
+        """If the first pass was on a sample, what stood for each favourite there."""
         self.candidates: list[Candidate] = []
         self.unseen = len(choices)
         self._waiting = self._new_candidates(orientations)
@@ -143,8 +145,8 @@ class ColumnSearch:
         if len(self.rows) > _LONG:
             with budget.part(budget.remaining / 6) as part:
                 self._try_sample(part, floor)
-        self._sampled = self.leader.merit > (floor or 0) and not self.leader.empty
-        if not self._sampled:
+        if self.leader.empty or self.leader.merit <= (floor or 0):  # a sample may miss a cluster
+            self.sampled = {}
             self._first_pass(_ROUGH, budget, floor)
 
     def _first_pass(self, tolerance: Fraction, budget: Budget, floor: Fraction | None) -> None:
@@ -158,16 +160,15 @@ class ColumnSearch:
         rows = replace(self.rows, points=self.rows.points.take(used, axis=1), groups=None).merged()
         if len(rows) <= _LONG:
             return
-        rows, choices = (
-            rows.sample(_SAMPLE, np.random.default_rng(0))[0],
-            used.searchsorted(choices),
-        )
+        rows, _ = rows.sample(_SAMPLE, np.random.default_rng(0))
+        choices = used.searchsorted(choices)
         if not all(min(rows.on(choice).totals) for choice in choices):
             return
         objective = self.objective.on(*rows.totals)
         pilot = _search(self.family, rows, objective, choices, self._orientations, self._workers)
         pilot._first_pass(2 * _ROUGH, budget, floor)
-        for each, found in zip(self._favourites, pilot._favourites, strict=True):
+        self.sampled = dict(zip(self._favourites, pilot._favourites, strict=True))
+        for each, found in self.sampled.items():
             if isinstance(found.shape, Result):
                 self._adopt(each, place(found.shape, budget).region)
                 self._promote(each)
@@ -177,13 +178,12 @@ class ColumnSearch:
         close = _CLOSE if self.cutoff - self.leader.merit < _CLOSE / 3 else Fraction(0)
         if self.unseen:
             # A sample's shape is near enough the best to put the others out, but bounds nothing.
-            self._pass([] if self._sampled else [self.leader], close, budget, 1 / 2)
-            unbounded = self._favourites if self._sampled else []
-            self._pass(itertools.chain(unbounded, self._waiting), _ROUGH, budget, 1 / 10)
+            self._pass([] if self.sampled else [self.leader], close, budget, 1 / 2)
+            self._pass(itertools.chain(self.sampled, self._waiting), _ROUGH, budget, 1 / 10)
         rivals = self._rivals()
         if close and (len(rivals) > 1 or not self.objective.one_slope):
             self._pass([each for each in rivals if not each.slow], _CLOSE, budget, 1 / 4)
-        if self._sampled:  # the gap is that of the worst bound, so each rival gets its turn
+        if self.sampled:  # the gap is that of the worst bound, so each rival gets its turn
             self._pass(self._rivals()[::-1], Fraction(0), budget, None)
         self._pass(self._rivals(), Fraction(0), budget, 1)
         self._pass(self._splitting(self._rivals()), Fraction(0), budget, 1)
@@ -354,11 +354,11 @@ class ColumnSearch:
     def _resolutions(self) -> tuple[int, ...]:
         """The histograms whose bound holds for the family, and costs less than a trial would."""
         (count, used), rows = self.choices.shape, len(self.rows)
-        alone = count == 1 and not self._sampled
+        alone = count == 1 and not self.sampled
         if used != 2 or alone or count * rows < _SCREENED or not self.family.convex:
             return ()
         if self.family.size_name and not self.family.is_halfspace:  # many sides cost the most
-            return RESOLUTIONS[: 4 + (rows >= 100_000) + (rows >= 300_000)]
+            return RESOLUTIONS if rows >= 100_000 else RESOLUTIONS[:4]
         return RESOLUTIONS[:3]
 
     def _screen(self, budget: Budget, candidate: Candidate) -> None:
@@ -372,14 +372,12 @@ class ColumnSearch:
         weights = prices.weights(self.rows, candidate.inside)
         if candidate.totals is not self.rows.totals:
             weights *= self.rows.complete(columns)
-        for resolution in (resolutions := self._resolutions()):
+        for resolution in self._resolutions():
             bound = min(self._histograms.convex_bound(columns, weights, resolution), coarser)
             bound = math.floor(bound) if prices.numbers == "whole" else bound
-            hope = (coarser - bound) * (1 - resolution / resolutions[-1])  # as each step gains half
             is_cheap = (2 * resolution) ** 3 < _STEPS_A_ROW * len(self.rows)
-            if budget.stopped or not 0 < bound - float(beat) <= (
-                math.inf if is_cheap else 1.2 * hope
-            ):
+            hope = math.inf if is_cheap else coarser - bound  # as each step gains half the last
+            if budget.stopped or not 0 < bound - float(beat) <= hope:
                 break
             coarser = bound
         is_out = isinstance(self.objective, Linear) and level == self.leader.merit and bound <= beat

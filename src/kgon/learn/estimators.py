@@ -5,7 +5,7 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -98,9 +98,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return {each.name: each for each in self._encoding or () if isinstance(each, Level)}
 
-    def _options(self, *others: str) -> dict[str, Any]:
-        """The parameters that go to the fit as they are, which is all but these."""
-        return {key: x for key, x in self.get_params(deep=False).items() if key not in others}
+    def _options(self, names: str) -> dict[str, Any]:
+        """The parameters with these `names`, which go to the fit as they are."""
+        return {name: getattr(self, name) for name in names.split()}
 
     def _axes(self, gate: Gate) -> list[str]:
         names = self.column_names_
@@ -160,35 +160,36 @@ def _classes_of_wrapper(estimator: BaseEstimator) -> list[Any] | None:
 
     With `n_jobs`, copies are made on threads of joblib's, while the wrapper waits on another.
     """
+    for thread, variables in _running_calls():
+        # A wrapper is an estimator, or a function such as `cross_val_predict` with an encoder.
+        encoders = [each for each in variables.values() if isinstance(each, LabelEncoder)]
+        owners = [variables.get("self"), variables.get("estimator")]
+        for labelled in (owners[0], *encoders):
+            classes = getattr(labelled, "__dict__", {}).get("classes_")
+            recodes = isinstance(classes, np.ndarray) and classes.tolist() != [*range(len(classes))]
+            if recodes and (thread == threading.get_ident() or _holds(owners, estimator)):
+                return classes.tolist()
+    return None
+
+
+def _running_calls() -> Iterator[tuple[int, dict[str, Any]]]:
+    """The thread and the variables of each call in scikit-learn, but for `clone`'s own."""
     for thread, top in sys._current_frames().items():
         for frame, _ in traceback.walk_stack(top):
             module = frame.f_globals.get("__name__", "")
-            is_wrapper = module.startswith("sklearn.") and module != "sklearn.base"  # has `clone`
-            for name, value in (names := dict(frame.f_locals) if is_wrapper else {}).items():
-                has_labels = name == "self" or isinstance(value, LabelEncoder)
-                classes = getattr(value, "__dict__", {}).get("classes_") if has_labels else None
-                if not isinstance(classes, np.ndarray) or classes.tolist() == [
-                    *range(len(classes))
-                ]:
-                    continue
-                owner = value if name == "self" else names.get("estimator")
-                if thread == threading.get_ident() or _holds(owner, estimator):
-                    return classes.tolist()
-    return None
+            if module.startswith("sklearn.") and module != "sklearn.base":
+                yield thread, dict(frame.f_locals)
 
 
 def _holds(owner: object, estimator: BaseEstimator) -> bool:
     """Whether `estimator` is `owner`, or lies among its parameters at any depth."""
-    if isinstance(owner, BaseEstimator) and owner is not estimator:
+    if owner is estimator:
+        return True
+    if isinstance(owner, BaseEstimator):
         owner = owner.get_params(deep=False)
-    parts = (
-        owner.values()
-        if isinstance(owner, dict)
-        else owner
-        if isinstance(owner, list | tuple)
-        else ()
-    )
-    return owner is estimator or any(_holds(part, estimator) for part in parts)
+    if isinstance(owner, dict):
+        owner = list(owner.values())
+    return isinstance(owner, list | tuple) and any(_holds(part, estimator) for part in owner)
 
 
 def encoded(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:

@@ -116,7 +116,8 @@ class ExactFitting:
         self.stage, leader = f"choosing the number of {self.family.size_name}", pilot.leader
         rows, either_inside = pilot.rows.on(leader.columns), self.inside is None
         with budget.part(budget.remaining / 2) as part:
-            curve = validate(self.family, rows, leader, either_inside, self.workers, part)
+            tried = pilot.sampled.get(leader, leader)  # only trials give a candidate its slope
+            curve = validate(self.family, rows, tried, either_inside, self.workers, part)
         self.stage = ""
         compared = len(curve.sizes) if curve and not budget.stopped else 0
         if compared < USUAL_SIZES:
@@ -178,8 +179,8 @@ def columns_used(family: Family, offered: int, n_columns: int | str | None) -> i
 def _is_large(family: Family, rows: Rows) -> bool:
     """Whether there are more distinct points than are solved exactly by default."""
     most = family.exact_up_to(rows.points.shape[1])
-    glance = rows.points[: 2 * most]  # which settles most
+    head = rows.points[: 2 * most]  # which settles most
     return any(
         len(points) > most and len(prepare(family, points).points) > most
-        for points in (glance, rows.points)
+        for points in (head, rows.points)
     )

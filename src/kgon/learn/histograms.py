@@ -15,8 +15,9 @@ from kgon.solvers.binning import Binning, Bins, histogram
 from kgon.solvers.budget import Budget
 from kgon.solvers.histogram import convex_bound
 
-RESOLUTIONS = (16, 32, 64, 128, 256, 512)
-"""The most bins in a column. Each step about halves what the cells add to the bound."""
+RESOLUTIONS = (16, 32, 64, 128, 256)
+"""A bound takes the cube of this in steps. Each about halves what the cells add to the bound."""
+_FINEST = 4 * RESOLUTIONS[-1]
 _CELL_BITS = 8
 _ROWS_PER_CELL = 8
 _THREADED_ROWS = 50_000  # on fewer, threads only wait for Python's lock
@@ -30,7 +31,7 @@ class Histograms:
             values = rows.points[:, column].astype(np.float64)
             if rows.has_blanks[column]:  # such rows are given no weight, so any bin will do
                 values[np.isnan(values)] = np.nan_to_num(np.fmin.reduce(values))
-            return Binning(values, rows.positive, RESOLUTIONS[-1], rows.weights)
+            return Binning(values, rows.positive, _FINEST, rows.weights)
 
         def bins(column: int, resolution: int) -> Bins:
             return binned(column).at(resolution)
@@ -46,7 +47,8 @@ class Histograms:
 
     def convex_bound(self, columns: Sequence[int], weights: Floats, resolution: int) -> float:
         """No convex set on two columns holds more of the rows' signed `weights`."""
-        cells, slabs = (self.bins(column, resolution) for column in columns)
+        # The work is slabs * cells**2, and many slabs buy more for it than a square grid does.
+        cells, slabs = self.bins(columns[0], resolution // 2), self.bins(columns[1], 4 * resolution)
         sums = histogram(slabs, cells, weights)
         bound = convex_bound(sums[0], sums[1], cells.flat, slabs.flat)
         return bound + sums.sum() * (len(weights) + 2**20) * 2.0**-52  # covers all rounding
@@ -81,7 +83,7 @@ class Histograms:
 
         def purity_alone(column: int) -> float:
             if not budget.stopped:
-                fine = self.bins(column, RESOLUTIONS[-1])
+                fine = self.bins(column, _FINEST)
                 coarse[column] = (fine.merged * bins // len(fine.flat)).astype(np.uint8)[fine.codes]
             return purity([column])
 

@@ -6,7 +6,7 @@ explain, judged on the rows where the two disagree.
 
 Work is shared. Each size starts from the shape of the one below. The largest usual size goes first:
 a size that is far behind it is solved only roughly, and once a smaller shape is about as good on
-its own half, the sizes between them need no search.
+its own half, the sizes between them need no search. On many points a local search does it all.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,8 @@ from kgon.solvers.budget import Budget
 
 USUAL_SIZES = 8  # larger ones are tried only while they still help
 _STANDARD_ERRORS = 2.0
-_TOLERANCE = 0.02  # of the lighter class's weight
+_TOLERANCE, _LOCAL_TOLERANCE = 0.02, 0.005  # of the lighter class's weight, with proofs or without
+_PROVEN_POINTS = 2_000
 _MOST_ROWS = 10_000  # of one class in one half
 _MOST_COPIES = 10**9  # NumPy draws from no larger a population
 
@@ -86,7 +87,7 @@ class _Fold:
         self.family, self.rows, self.weights, self.own = family, rows, weights[own], own
         self.points = prepare(family.resized(USUAL_SIZES), rows.points[own])
         lighter = min(np.maximum(self.weights, 0).sum(), np.maximum(-self.weights, 0).sum())
-        self.tolerance = _TOLERANCE * lighter
+        self.tolerance = (_LOCAL_TOLERANCE if self._guesses(USUAL_SIZES) else _TOLERANCE) * lighter
         self.best: Result | None = None
         """The best shape up to the present size."""
         self.top: Result | None = None
@@ -105,20 +106,34 @@ class _Fold:
 
     def begin(self, size: int) -> bool:
         """Move on to `size`. Returns whether it needs a search."""
-        if size == USUAL_SIZES and self._behind > 0:
+        # A lead within the tolerance is no reason for the top size: those between were not tried.
+        if size == USUAL_SIZES and self._behind > self.tolerance:
             self.best = self.top
         return size > USUAL_SIZES or self._behind > self.tolerance * (size > 1)
 
     def trial(self, size: int) -> Trial:
+        return self._trial(size, self.weights, 0, self._slack, self.best)
+
+    def _trial(
+        self, size: int, weights: Floats, beat: float, slack: float, start: Result | None
+    ) -> Trial:
+        """Only the shape is wanted, so on many points a fresh local search stands for a proof."""
         family = self.family.resized(size)
-        return Trial(family, self.points, self.weights, 0, self._slack, self.best)
+        if self._guesses(size):
+            return Trial(family, self.points, weights, 0, 0, None, local=True)
+        return Trial(family, self.points, weights, beat, slack, start)
+
+    def _guesses(self, size: int | None) -> bool:
+        is_long = len(self.points.points) > _PROVEN_POINTS
+        return is_long and self.family.resized(size or 1).has_local_search
 
     def take(self, result: Result) -> bool:
         """Keep a better shape. Returns whether its size now deserves a closer search."""
         if result.value <= _value(self.best):
             return False
         self.best = result
-        return not result.stopped and result.bound - result.value > 1.5 * self._slack
+        is_wide = result.bound - result.value > 1.5 * self._slack
+        return is_wide and not result.stopped and not self._guesses(result.family.size)
 
     def held(self, result: Result | None, budget: Budget) -> Mask:
         """The rows of both halves that a shape holds. It is placed only once."""
@@ -132,8 +147,7 @@ class _Fold:
 
     def reversed(self, size: int, held: Mask) -> Trial:
         """A search for a shape that holds the other class, and does better than `held`."""
-        family, beat = self.family.resized(size), self.left_out(held)
-        return Trial(family, self.points, -self.weights, beat, self.tolerance, None)
+        return self._trial(size, -self.weights, self.left_out(held), self.tolerance, None)
 
 
 def _value(result: Result | None) -> Fraction:

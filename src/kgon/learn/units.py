@@ -11,7 +11,7 @@ from kgon.regions import Box
 from kgon.solvers.smooth.soft import FARTHEST, SoftShape
 from kgon.solvers.subsample import spaced
 
-_GLANCE = 20_000
+_SAMPLE = 20_000  # rows that set the units
 
 
 class Units(NamedTuple):
@@ -23,13 +23,13 @@ class Units(NamedTuple):
     @classmethod
     def of(cls, points: NDArray[Any]) -> Self:
         """Those that suit all the `points`."""
-        center, scale = _centers_and_scales(spaced(points, _GLANCE))
+        center, scale = _centers_and_scales(spaced(points, _SAMPLE))
         return cls(center, np.where(scale > 0, scale, 1))
 
     @classmethod
     def of_positives(cls, rows: Rows) -> Self:
         """The positives' own, widened a little, as few or tied positives need."""
-        own = rows.points[spaced(np.flatnonzero(rows.positive), _GLANCE)]
+        own = rows.points[spaced(np.flatnonzero(rows.positive), _SAMPLE)]
         (center, narrow), wide = _centers_and_scales(own), cls.of(rows.points).scale / 3
         widened = np.hypot(narrow, 5 * np.minimum(wide / 5, narrow))
         return cls(center, np.where(narrow > 0, widened, wide))

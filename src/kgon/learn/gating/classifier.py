@@ -97,7 +97,8 @@ class GatingClassifier(RuleClassifier):
             {label: code for code, label in enumerate(classes) if code != other and masses[code]},
             weights=sample_weight,
             groups=groups,
-            **self._options("pos_label", "other"),
+            **self._options("max_gates shape beta min_precision min_recall"),
+            **self._options("exact importance time_limit n_jobs"),
         )
         stops = (chain.stopped for chain in self.chains_.values())
         warn_stopped("Gating", stops, "; the chains are the best so far.")
