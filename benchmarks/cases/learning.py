@@ -6,6 +6,7 @@ import numpy as np
 
 import kgon
 from benchmarks.harness import case, timed
+from benchmarks.wide import FAMILIES, make
 from kgon.learn import fit_shape
 from tests.inputs import planted_polygon, table
 
@@ -48,6 +49,21 @@ def long_and_wide():
     points = rng.normal(size=(1_000_000, 30))
     positive = (np.hypot(points[:, 3] - 0.5, points[:, 17]) < 1) ^ (rng.random(len(points)) < 0.05)
     yield "1,000,000 rows, 435 pairs, 4 sides", verdict(*fit(kgon.Polygons(4), points, positive))
+
+
+@case
+def either_inside():
+    """What it costs a fit to rule out the other class inside, which `maximize` does not try."""
+    for family, dimension, _ in FAMILIES[3:]:
+        points, weights = make("far outlier", 1_000_000, dimension)
+        fit_shape(family, points[::10], weights[::10] > 0, time_limit=1)
+        alone, seconds = timed(kgon.maximize, family, points, weights, time_limit=4)
+        model, both = timed(kgon.ShapeClassifier(family, time_limit=4).fit, points, weights > 0)
+        yield (
+            f"{family.noun}, 1,000,000 rows, at most 4 s",
+            f"maximize {seconds:.2g} s, gap {alone.gap:.1%}; "
+            f"estimator {both:.2g} s, gap {model.solution_.gap:.1%}",
+        )
 
 
 @case

@@ -344,7 +344,7 @@ class ColumnSearch:
             if len(self._best) < min(RUNNERS_UP + 1, len(self.choices)):
                 last = Fraction(0) if candidate.inside == self.leader.inside else merit
             level = min(level, last)
-        level = max(level, candidate.merit, floor or level)
+        level = max(level, candidate.merit, floor if floor and floor >= merit else level)
         if candidate.ceiling <= max(level, candidate.merit + tolerance) + self.rounding:
             return False
         if candidate.ceiling <= cutoff:  # a runner-up: the further behind, the rougher it may be

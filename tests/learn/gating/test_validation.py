@@ -5,7 +5,7 @@ import pytest
 
 from kgon import GatingClassifier, Polygons, ShapeClassifier
 from kgon.errors import InputError
-from kgon.learn.margins import MARGINS, NO_MARGIN, agreed, curve_of
+from kgon.learn.gating.margins import MARGINS, NO_MARGIN, agreed, curve_of
 from kgon.learn.rows import Rows
 from kgon.learn.sizes import Halves
 from kgon.model.scores import Scores

@@ -8,11 +8,11 @@ import numpy as np
 
 from kgon.arrays import Integers
 from kgon.learn.gating.local_search import ChainSearch
+from kgon.learn.gating.margins import MARGINS, NO_MARGIN, meeting
 from kgon.learn.gating.results import Alternative, LeftOut, Validated
 from kgon.learn.gating.soft_chain import SoftChain
 from kgon.learn.gating.soft_loss import SoftLoss
 from kgon.learn.gating.validation import USUAL_PRICE, Validation, curve_on, folds_of, validate
-from kgon.learn.margins import MARGINS, NO_MARGIN, meeting
 from kgon.learn.results import rows_left
 from kgon.learn.rows import Rows
 from kgon.learn.units import Units, box_of

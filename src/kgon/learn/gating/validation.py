@@ -8,8 +8,8 @@ import numpy as np
 from kgon.arrays import Integers, Mask
 from kgon.learn.folds import Folds, simplest
 from kgon.learn.gating.local_search import ChainSearch
+from kgon.learn.gating.margins import NO_MARGIN, agreed, curve_of, meeting
 from kgon.learn.gating.soft_chain import SoftChain
-from kgon.learn.margins import NO_MARGIN, agreed, curve_of, meeting
 from kgon.learn.rows import Rows
 from kgon.learn.units import Units
 from kgon.model.scores import Floor, Scores

@@ -1,7 +1,7 @@
-"""The margin of a soft shape: how far all its sides move in, which trades yield for purity.
+"""The margin of a chain: how far all its sides move in, which trades yield for purity.
 
 It is measured in each side's own blur, so a side where the classes mix moves far, and a sharp one
-hardly at all. A curve is the scores of a shape at each of `MARGINS`.
+hardly at all. A curve is the scores of a chain at each of `MARGINS`.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ MARGINS = np.sinh(np.arange(-NO_MARGIN, NO_MARGIN + 1) / 50)
 
 
 def curve_of(depths: Floats, positive: Mask, masses: Floats) -> list[Scores]:
-    """The curve of rows at these `depths` in a shape. NaN is a row that it cannot label."""
+    """The curve of rows at these `depths` in a chain. NaN is a row that it cannot label."""
     passed, labelled = np.searchsorted(MARGINS, depths, "right"), masses * ~np.isnan(depths)
     counts = [np.bincount(passed, labelled * x, len(MARGINS) + 1) for x in (positive, ~positive)]
     kept, lost = np.cumsum(np.fliplr(counts), axis=1)[:, -2::-1], np.cumsum(counts, axis=1)[:, :-1]
