@@ -47,7 +47,7 @@ def loses_digits(column: Floats, given: Collection[Number], ordered: bool) -> bo
 
     No two may merge, and that is all if only their order matters (`ordered`). Otherwise a decimal
     or a fraction is taken as its nearest float, as 0.1 is. A whole number may be rounded only if
-    the column is short decimals, which solvers read as such, or if it is a fill value.
+    the column is short decimals, which solvers read as such, or if it is a placeholder.
     """
     exact = set(given)
     if len(set(map(float, exact))) < len(exact):

@@ -85,7 +85,7 @@ def test_a_drawn_gate_is_shown_whole_as_far_as_it_is_on_scale(tmp_path):
     gate = w.rectangle("A", ("FSC-A", 9000, 65_000), ("SSC-A", 65_000, 1e7))
     workspace = read_workspace(w.write_workspace(tmp_path / "w.wsp", w.sample(gate, spill=None)))
     [panel] = sample_panels(apply_gates(workspace, fcs, ReadOptions()), 1)
-    (left, right), (_, top) = (axis.ends for axis in panel.panel_axes)
+    (left, right), (_, top) = (axis.ends for axis in panel.axes)
     assert 0 < left < 9000 < 69_000 < min(right, top) <= max(right, top) < 72_000
 
 

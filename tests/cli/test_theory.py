@@ -62,13 +62,11 @@ def test_shatter_with_typed_points_or_a_file(ask, tmp_path):
 def test_shatter_loses_no_point_and_no_coordinate_of_a_file(ask, capsys, tmp_path):
     bare, counted = tmp_path / "bare.csv", tmp_path / "counted.csv"
     bare.write_text("1,2\n1,0\n0,1\n1,1\n")
-    counted.write_text("n,y\n" + "".join(f"{x},{x * x}\n" for x in range(8)))
+    counted.write_text("x,y\n" + "".join(f"{x},{x * x}\n" for x in range(8)))
     for file, message in [(bare, "looks like a point"), (counted, "may number the points")]:
         assert run(["shatter", "--shape", "halfspace", str(file)]) == 2
         assert message in capsys.readouterr().err
-    assert ask("shatter --columns n,y --json", counted)["shattered"]
-    counted.write_text(counted.read_text().replace("n,", "x,"))
-    assert ask("shatter --json", counted)["shattered"]
+    assert ask("shatter --columns x,y --json", counted)["shattered"]
 
 
 def test_the_grid_has_a_shape_or_a_cross_for_every_labelling():

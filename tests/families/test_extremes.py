@@ -1,4 +1,4 @@
-"""Halfspaces, balls, boxes and stripes on huge weights, fill values and very wide columns."""
+"""Halfspaces, balls, boxes and stripes on huge weights, placeholders and very wide columns."""
 
 import numpy as np
 import pytest

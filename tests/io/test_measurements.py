@@ -61,8 +61,16 @@ def test_numbers_that_count_the_rows_unless_the_name_is_of_a_quantity():
 
 
 def test_the_axes_of_a_grid_are_no_counters():
-    across, transect = np.tile(np.arange(12.0), 12), np.arange(144.0)
-    assert not any(reasons("x,y,lon,col,i,u,gx,easting", across).values())
-    assert not any(reasons("x,y,X,Y,Longitude,x_coord", transect).values())
-    assert set(reasons("n,cell,trial,seq", across).values()) == {IDENTIFIER}
-    assert reasons("X,y", transect)["X"] == IDENTIFIER
+    across = np.tile(np.arange(12.0), 12)
+    island = np.concatenate([np.arange(20.0 - n, 30 + n) for n in range(10)])
+    for values in (across, island):
+        assert not any(reasons("x,y,lon,col,i,u,gx,easting", values).values())
+        assert set(reasons("n,cell,trial,seq", values).values()) == {IDENTIFIER}
+    assert not any(reasons("Longitude,x_coord", np.arange(144.0)).values())
+
+
+@pytest.mark.parametrize(
+    "values", [np.r_[1:301], np.r_[1:41, 1:261], np.r_[1:301, 300], np.r_[1:41, 1:261, 1:90]]
+)
+def test_row_numbers_that_begin_again_or_repeat_are_no_grid(values):
+    assert set(reasons("X,Y,x,y,line,V1", values.astype(float)).values()) == {IDENTIFIER}

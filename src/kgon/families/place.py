@@ -82,7 +82,7 @@ def _even_steps(column: Floats) -> Floats:
 
 
 def _simplified(points: Floats, kept: Mask) -> Iterator[tuple[Floats, Mask]]:
-    """The points without fill values; then rounded to a millionth of their usual or top size."""
+    """The points without placeholders; then rounded to a millionth of their usual or top size."""
     near = ~np.any([far_values(column) for column in points.T], axis=0)
     if not near.all():
         yield points, near

@@ -35,7 +35,7 @@ class Prepared(DistinctRows):
 
     @cached_property
     def in_range(self) -> Mask:
-        """The points with no fill value, such as 1.8e308, that is too large for exact products."""
+        """The points with no placeholder, such as 1.8e308, that is too large for exact products."""
         in_range = np.ones(len(self.points), dtype=np.bool_)
         if not self.family.order_only and np.abs(self.points).max(initial=0) > _LARGEST:
             for column in self.points.T:

@@ -74,7 +74,8 @@ _QUANTITY = re.compile(
 def why_no_measurement(name: str, values: Floats, names: Collection[str] = ()) -> str | None:
     """`IDENTIFIER`, `EMBEDDING` or `CLUSTER` if the column is one, and None if it may be measured.
 
-    `values` are in the file's order, with NaN for a blank. `names` are those of all its columns.
+    `values` are in the file's order, with NaN for a blank. `names` are those of its columns of
+    numbers, but for the label.
     """
     words = _words(name)
     if _EMBEDDING.search(words) or _is_axis(words, values, names):
@@ -84,7 +85,7 @@ def why_no_measurement(name: str, values: Floats, names: Collection[str] = ()) -
     ):
         return CLUSTER
     is_dye = words == "donor" and "acceptor" in map(_words, names)  # as in FRET
-    if is_dye or _is_coordinate(name, names):
+    if is_dye or _is_coordinate(name, values, names):
         return None
     return IDENTIFIER if _is_identifier(words, values) else None
 
@@ -106,10 +107,12 @@ def _words(name: str) -> str:
     return " ".join(_WORD.findall(name)).lower()
 
 
-def _is_coordinate(name: str, names: Collection[str]) -> bool:
-    """On a grid these count up too. An X beside no Y is what R calls its row numbers."""
+def _is_coordinate(name: str, values: Floats, names: Collection[str]) -> bool:
+    """On a grid these count up too, and repeat. X is also what R calls its row numbers."""
     axes = ("X", "Y", "Z") if name.isupper() else ("x", "y", "z")
-    return (name in axes and {*axes[:2]} <= {*names}) or _words(name) in LONGITUDE | LATITUDE
+    if name in axes and {*axes[:2]} <= {*names}:
+        return _are_whole(values) and 3 * len(np.unique(values)) <= len(values)
+    return _words(name) in LONGITUDE | LATITUDE
 
 
 def _is_axis(words: str, values: Floats, names: Collection[str]) -> bool:
@@ -152,9 +155,8 @@ def _number_the_rows(values: Floats, words: str) -> bool:
     if values.min() < 0:
         return False
     steps = np.diff(values)
-    # A count that begins again is as likely the axis of a grid, unless its name says otherwise.
-    counts_up = len(values) >= 8 and np.mean(steps == 1) >= 0.9
-    if counts_up and ((steps > 0).all() or _COUNTER_IN_GROUP.fullmatch(words)):
+    counts_up = len(values) >= 8 and np.mean(steps == 1) >= 0.9  # perhaps anew in each group
+    if counts_up and (_COUNTER_IN_GROUP.fullmatch(words) or not _is_raster(values)):
         return True
     if _COUNTER.fullmatch(words):
         return len(np.unique(values)) >= 0.9 * len(values)
@@ -162,3 +164,14 @@ def _number_the_rows(values: Floats, words: str) -> bool:
         return True
     dense = 12 <= len(values) <= np.ptp(values) + 1 <= 1.25 * len(values)
     return bool(dense and len(np.unique(values)) == len(values))
+
+
+def _is_raster(values: Floats) -> bool:
+    """Whether a count runs along a grid's lines: equally long ones, or many with ragged starts.
+
+    A count within groups of different sizes begins alike in each, and tells the large ones.
+    """
+    starts = np.flatnonzero(np.diff(values, prepend=np.inf) < 0)
+    lengths = np.diff(starts, append=len(values))
+    is_full = len(starts) >= 3 and lengths.min() >= 0.9 * lengths.max()
+    return bool(is_full or (len(starts) >= 8 and len(np.unique(values[starts])) > 2))

@@ -78,7 +78,8 @@ def plot_fit(
     if views and subtitle:
         notes, subtitle = [subtitle, *notes], ""
     if title:
-        title = textwrap.fill(title, width := int(9 * size[0]), max_lines=3)
+        width = int(9 * size[0])
+        title = "\n".join(textwrap.fill(line, width, max_lines=3) for line in title.splitlines())
         literal(figure.suptitle("", fontsize=12, fontweight="bold"), title, width)
     if subtitle:
         literal(ax.set_title("", fontsize=9, color=GREY), _wrapped(subtitle), _LINE)

@@ -47,7 +47,7 @@ class Panel:
     """A few thousand events that stand for all those that reach some gates."""
 
     title: str
-    panel_axes: Sequence[PanelAxis]
+    axes: Sequence[PanelAxis]
     dots: Floats
     targets: Floats
     outlines: list[Region | Floats] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Panel:
     def of(
         cls,
         title: str,
-        panel_axes: Sequence[PanelAxis],
+        axes: Sequence[PanelAxis],
         points: Floats,
         target: Mask,
         masses: Floats,
@@ -68,15 +68,15 @@ class Panel:
         for rows, most in ((known, _MOST_DOTS), (known & target, _MOST_TARGETS)):
             chances = rows * masses * (most / ((rows * masses).sum() or 1))
             kept = rows if np.count_nonzero(rows) <= most else rng.random(len(points)) < chances
-            drawn.append(np.clip(points[kept], *np.transpose([each.ends for each in panel_axes])))
-        return cls(title, panel_axes, *drawn)
+            drawn.append(np.clip(points[kept], *np.transpose([each.ends for each in axes])))
+        return cls(title, axes, *drawn)
 
     def add(
         self, outline: Region | Floats, inside: Floats, name: str, count: float, among: float
     ) -> None:
         """A gate, as a region or as vertices, with a label above the events `inside` it."""
         self.outlines.append(outline)
-        low, high = np.transpose([each.ends for each in self.panel_axes])
+        low, high = np.transpose([each.ends for each in self.axes])
         few = (np.clip(spaced(inside, 5000), low, high) - low) / (high - low)
         place = np.array([0.5, 0.9])
         if len(few):
@@ -89,13 +89,13 @@ class Panel:
         self.labels.append((place, f"{name}\n{count:,.0f}{share}".strip()))
 
     def draw(self, ax: Any) -> None:
-        for axis, panel_axis in zip((ax.xaxis, ax.yaxis), self.panel_axes, strict=False):
+        for axis, panel_axis in zip((ax.xaxis, ax.yaxis), self.axes, strict=False):
             _ticks(axis, panel_axis)
             ax.set(**{f"{axis.axis_name}lim": panel_axis.ends})
-        (_pseudocolour if len(self.panel_axes) == 2 else _histogram)(ax, self)
+        (_pseudocolour if len(self.axes) == 2 else _histogram)(ax, self)
         for outline in self.outlines:
             if isinstance(outline, Region):
-                draw_region(ax, outline, alpha=0.08 * (len(self.panel_axes) == 1), linewidth=1.2)
+                draw_region(ax, outline, alpha=0.08 * (len(self.axes) == 1), linewidth=1.2)
             else:
                 ax.fill(*outline.T, fill=False, edgecolor=INK, linewidth=1.2, zorder=3)
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.2}
@@ -103,7 +103,7 @@ class Panel:
             text = ax.text(*place, "", transform=ax.transAxes, fontsize=7.5, bbox=box, zorder=4)
             text.set(ha="center", va="center", in_layout=False)
             literal(text, words, 24)
-        name_axes(ax, [panel_axis.title for panel_axis in self.panel_axes])
+        name_axes(ax, [panel_axis.title for panel_axis in self.axes])
         literal(ax.set_title("", fontsize=9, loc="left"), self.title, 44)
         tidy(ax)
 
@@ -115,7 +115,7 @@ def caption(scores: Scores, beta: float) -> str:
 
 def _pseudocolour(ax: Any, panel: Panel) -> None:
     """A dot for each event, in the colour of the density around it; and the target on top."""
-    low, high = np.transpose([panel_axis.ends for panel_axis in panel.panel_axes])
+    low, high = np.transpose([panel_axis.ends for panel_axis in panel.axes])
     cells = tuple(((panel.dots - low) / (high - low) * (_CELLS - 1)).astype(np.intp).T)
     counts = np.zeros((_CELLS, _CELLS))
     np.add.at(counts, cells, 1)
@@ -132,7 +132,7 @@ def _pseudocolour(ax: Any, panel: Panel) -> None:
 def _histogram(ax: Any, panel: Panel) -> None:
     """Each to the height of its own mode, so that a rare target shows."""
     for points, color in ((panel.dots, DENSITY(0.15)), (panel.targets, TARGET)):
-        counts, edges = np.histogram(points, _CELLS, tuple(panel.panel_axes[0].ends))
+        counts, edges = np.histogram(points, _CELLS, tuple(panel.axes[0].ends))
         ax.stairs(100 * counts / max(counts.max(), 1), edges, fill=True, color=color, alpha=0.55)
     ax.set(ylabel="events, % of the mode", ylim=(0, 120))
 

@@ -187,6 +187,11 @@ def test_identifiers_and_clusters_in_text_are_no_categories(load):
         load(text, columns=["size", "sex"])
 
 
+def test_a_label_named_y_makes_no_coordinate_of_x(load):
+    rows = [f"{n},{n / 7},{size % 2}" for size in (20, 21, 30, 31, 41) for n in range(size)]
+    assert load("\n".join(["X,size,Y", *rows]), label="Y").skipped == {"X": "identifier"}
+
+
 def test_no_identifier_is_learned_from(load):
     rng = np.random.default_rng(0)
     columns = {

@@ -46,7 +46,7 @@ def empty_ring(rng, count):
 
 
 def extremes(rng, count):
-    """Fill values, values 120 orders of magnitude apart, and weights that add up to near 2**52."""
+    """Placeholders, values 120 orders of magnitude apart, and weights that add up to near 2**52."""
     points, weights = clouds(rng, count)
     points[rng.integers(count, size=3), rng.integers(2, size=3)] = 1e20, -1e20, 1e60
     points[rng.integers(count, size=2)] *= 1e-55

@@ -22,7 +22,7 @@ from tests.twins.unions import best_polyhedron
 
 
 def distorted(points, case):
-    """As they are, far from 0, nearly on a line, or with a far or a fill value."""
+    """As they are, far from 0, nearly on a line, or with a far or a placeholder."""
     points = points + [0, 2.0**50, 0, 0, 0][case % 5]
     points[:, -1] += points[:, 0] * 2.0**30 * (case % 5 == 2)
     points[-1, 0] += [0, 0, 0, 1e9, 1e20][case % 5]

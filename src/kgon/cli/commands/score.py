@@ -54,4 +54,4 @@ def score(
             report.add(titles[number], apply_gates(gates, path, own, labels, matrix))
     report.check()
     display.show(report)
-    display.draw(lambda: plot.sample_pages(report.pages, display.plot))
+    display.draw(lambda: plot.gated_samples.sample_pages(report.pages, display.plot))

@@ -63,7 +63,7 @@ def bound(
         result["error_bounds"] = found = setting.error_bounds(errors, examples)
         result["vacuous"] = [name for name, value in found.items() if value >= 0.5]
         result["log_growth"] = theory.log_growth(family, examples, dimension)
-    display.draw(lambda: plot.plot_bounds(setting, errors / examples if examples else 0))
+    display.draw(lambda: plot.theory.plot_bounds(setting, errors / examples if examples else 0))
     if display.json:
         return say_json(result)
 
@@ -107,7 +107,8 @@ def shatter(
     result = _about(family, table.shape[1], vc) | shattering_summary(family, table, either_side)
     live = LiveProgress("Drawing every labelling")
     display.draw(
-        lambda: plot.plot_shattering(family, table, either_side=either_side, progress=live), live
+        lambda: plot.theory.plot_shattering(family, table, either_side=either_side, progress=live),
+        live,
     )
     if display.json:
         return say_json(result | {"points": table.tolist()})
@@ -156,7 +157,7 @@ def game(
         "sharp_bound": played.failure_bounds(sharp=True),
         "bound": played.failure_bounds(),
     }
-    display.draw(lambda: plot.plot_game(played, names))
+    display.draw(lambda: plot.theory.plot_game(played, names))
     if display.json:
         settings = {"distribution": source, "epsilon": epsilon, "delta": delta, "rounds": rounds}
         last = {name: values[-1] for name, values in curve.items()}

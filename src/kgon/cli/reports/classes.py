@@ -87,7 +87,7 @@ class ClassesReport(Report[ShapeFit]):
             )
             for name, each in self.fit.results.items()
         }
-        return plot.plot_depths(shapes)
+        return plot.fit.plot_depths(shapes)
 
 
 def _totals(scores: dict[str, Scores]) -> dict[str, Any]:

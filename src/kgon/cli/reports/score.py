@@ -40,7 +40,7 @@ class ScoreReport:
         self.notes += [(title, note) for note in gated.notes]
         self.labelled.update(gated.truths)
         if self.draws:
-            self.pages[title] = plot.sample_panels(gated, self.beta)
+            self.pages[title] = plot.gated_samples.sample_panels(gated, self.beta)
 
     def check(self) -> None:
         """Labels that were given must be of some use."""

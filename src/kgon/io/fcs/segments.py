@@ -118,9 +118,8 @@ def _integer(text: str) -> int:
 
 def _is_coarse_copy(first: Segments, second: Segments) -> bool:
     """Beckman Coulter writes the events twice: at 10 bits as FCS 2.0, and then in full."""
-    return first.version == "2.0" != second.version and first.integer("tot") == second.integer(
-        "tot"
-    )
+    same_size = first.integer("tot") == second.integer("tot")
+    return same_size and first.version == "2.0" != second.version
 
 
 def _inherit_markers(coarse: Segments, full: Segments) -> None:

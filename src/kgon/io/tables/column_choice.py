@@ -56,6 +56,7 @@ class ColumnChoice:
             self.columns = [column for column in self.columns if column not in self.categorical]
         if not names:
             self._skip({column: _why_not_from_preview(table, column) for column in self.columns})
+        self._numeric_names = [table.names[c] for c in (*self.columns, *excluded)]
 
     def read(self, rows: int) -> tuple[list[str], Mask]:
         """Read the first `rows` rows; return the labels of those that are data, and which they are.
@@ -81,11 +82,11 @@ class ColumnChoice:
 
         If those rows are the `whole` table, a cell among them that is no number is refused.
         """
-        table, ordered = self.table, self._ordered
+        table = self.table
         unread = {c: np.ma.getmaskarray(x) & labelled for c, x in self._values.items()}
         values = {c: np.ma.filled(self._values.pop(c), np.nan) for c in list(self._values)}
         if not self._named and labelled.any() and self.columns:
-            self._skip({c: _why_not(table, c, values[c], unread[c], ordered) for c in self.columns})
+            self._skip({c: self._why_not(c, values[c], unread[c]) for c in self.columns})
             filled = {c: (np.isfinite(values[c]) | unread[c])[labelled].sum() for c in self.columns}
             if _too_sparse(filled) and not whole:  # the gaps may all be at the start
                 counts = ", ".join(f"count_if(isfinite(v{column}))" for column in self.columns)
@@ -97,11 +98,10 @@ class ColumnChoice:
             if table.names.count(name) > 1:
                 table.find(name)  # refuses, as no model could name the column
             if whole and unread[column].any():
-                hint = " `kgon fit` takes categories with --shape auto, or box." * _is_text(
-                    table, column
-                )
-                table.refuse_cell(column, f"row = {self._rows[unread[column].argmax()]}", hint)
-            if self._named and has_lost_digits(table, column, values[column], ordered):
+                hint = " `kgon fit` takes categories with --shape auto, or box."
+                among = f"row = {self._rows[unread[column].argmax()]}"
+                table.refuse_cell(column, among, hint if _is_text(table, column) else "")
+            if self._named and has_lost_digits(table, column, values[column], self._ordered):
                 raise InputError(
                     f"The column {name!r} has more digits than float64 holds; subtract its "
                     "smallest value, or round it."
@@ -125,6 +125,16 @@ class ColumnChoice:
         if not found and not self.columns:
             raise no_columns(table.name, self.skipped)
         return found
+
+    def _why_not(self, column: int, values: Floats, unread: Mask) -> str | None:
+        """Why the `values` of `column`, and its cells that are no numbers, rule it out."""
+        table = self.table
+        if reason := why_no_measurement(table.names[column], values, self._numeric_names):
+            return reason
+        late_text = unread.any() and all(map(is_missing, table.preview[column]))
+        if late_text and np.count_nonzero(unread) > np.count_nonzero(np.isfinite(values)):
+            return TEXT
+        return TOO_LONG if has_lost_digits(table, column, values, self._ordered) else None
 
     def _skip(self, reasons: Mapping[int, str | None]) -> None:
         table = self.table
@@ -158,16 +168,6 @@ def _why_not_from_preview(table: Table, column: int) -> str | None:
             padded = any(cell[0] == "0" for cell in cells) and len(cells[0]) > 2
             reason = IDENTIFIER if padded and len(set(map(len, cells))) == 1 else None
     return reason or (None if table.names[column] else IDENTIFIER)
-
-
-def _why_not(table: Table, column: int, values: Floats, unread: Mask, ordered: bool) -> str | None:
-    """Why the `values` of `column`, and its cells that are no numbers, rule it out."""
-    if reason := why_no_measurement(table.names[column], values, table.names):
-        return reason
-    late_text = unread.any() and all(map(is_missing, table.preview[column]))
-    if late_text and np.count_nonzero(unread) > np.count_nonzero(np.isfinite(values)):
-        return TEXT
-    return TOO_LONG if has_lost_digits(table, column, values, ordered) else None
 
 
 def _too_sparse(filled: Mapping[int, int]) -> list[int]:
