@@ -84,6 +84,20 @@ def test_negatives_beyond_all_positives_change_no_direction_of_a_sector():
     assert dropped > 50
 
 
+def test_the_bound_from_the_nearest_negatives_holds_and_can_be_the_tighter():
+    rng, tighter = np.random.default_rng(0), 0
+    points = np.vstack([rng.normal(size=(40, 2)) / 5 + 2, 2 * rng.normal(size=(8000, 2))])
+    weights = np.repeat([3, -1], [40, 8000])
+    whole = Projector(points, weights, 2)
+    for first in np.arange(0, 1, 1 / 16):
+        fewer, span = whole.within(first, first + 1 / 16), (first, first + 1 / 256, 256)
+        best = best_across(points, weights, 2, whole.direction(first + 1 / 700), True)[0]
+        near, full = (fewer.rate(*span, cutoff).bound for cutoff in (10**6, -1))
+        assert best <= min(near, full)
+        tighter += near < full
+    assert tighter
+
+
 def test_every_bound_on_the_way_holds():
     points, weights = noise(600)
     bounds = stopped_bounds(kgon.Stripes(2), points, weights)

@@ -49,12 +49,12 @@ class Arc(NamedTuple):
 
 
 def solve(points: Floats, weights: Integers, count: int, search: Search) -> None:
-    solver = _Solver(points, weights, count, search)
+    solver = _StripeSolver(points, weights, count, search)
     search.offer(*best_across(points, weights, count, solver.promising_direction(), True))
     branch_and_bound(search, solver.roots(), solver.expand)
 
 
-class _Solver:
+class _StripeSolver:
     def __init__(self, points: Floats, weights: Integers, count: int, search: Search) -> None:
         self.points, self.weights, self.count, self.search = points, weights, count, search
         self.projector = Projector(points, weights, count)

@@ -17,6 +17,7 @@ _ROUNDING = 1e-14
 _BINS_PER_SECTOR, _MOST_BINS = 8, 2**18
 _MOST_COPIED = 16_000_000  # points, of 40 bytes, in the copies for all sectors of one width
 _NARROWEST = 1 / 512  # a narrower sector leaves out hardly more points than its parent
+_NEAREST = 5  # points for each positive in the first try at a bound
 _MAY, _MUST = 0, 1
 
 
@@ -45,6 +46,7 @@ class Projector:
         self.points, self.weights, self._count = points, weights, count
         self._positives = np.count_nonzero(weights > 0)
         self._positives_are_rare = 2 * weights.sum() < -np.abs(weights).sum()
+        self._nearest: Projector | None = None
 
     def direction(self, share: float) -> Floats:
         return np.concatenate([[0.0, 0.0], self._vector(share) * self._scale])
@@ -79,17 +81,33 @@ class Projector:
 
         if among(self._sample).mean() * len(self.weights) > most:
             return self
-        kept, fewer = np.flatnonzero(among(self._columns)), copy.copy(self)
-        fewer.points, fewer.weights = self.points.take(kept, axis=0), self.weights[kept]
-        fewer._columns = self._columns.take(kept, axis=1)
+        kept = np.flatnonzero(among(self._columns))
+        if len(kept) > 1.2 * most:
+            return self
+        fewer, near = self._take(kept), _NEAREST * self._positives
+        if len(kept) > 2 * near:
+            distances = np.where(fewer.weights > 0, -1, np.abs(fewer._columns).sum(axis=0))
+            fewer._nearest = fewer._take(np.argpartition(distances, near)[:near])
+        return fewer
+
+    def _take(self, rows: Integers) -> "Projector":
+        fewer = copy.copy(self)
+        fewer.points, fewer.weights = self.points.take(rows, axis=0), self.weights[rows]
+        fewer._columns, fewer._nearest = self._columns.take(rows, axis=1), None
         fewer._sample = spaced(fewer._columns.T, 256).T.copy()
-        return fewer if len(kept) <= 1.2 * most else self
+        return fewer
 
     def rate(self, first: float, last: float, sectors: int, cutoff: int = 0) -> SectorBound:
         """Rate the directions from `first` to `last`, as finely as one of `sectors` deserves.
 
         If the bound is down to `cutoff`, the rest of the rating is left at 0.
         """
+        # A bound holds without some negatives. The far ones move most, and even loosen it.
+        if (
+            self._nearest
+            and (near := self._nearest.rate(first, last, sectors, cutoff)).bound <= cutoff
+        ):
+            return near
         start, end = self._vector(first), self._vector(last)
         heights = np.abs(start[0] * self._sample[1] - start[1] * self._sample[0])
         typical = np.sort(heights)[3 * len(heights) // 4] + (last - first) or 1.0
