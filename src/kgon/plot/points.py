@@ -7,7 +7,9 @@ from matplotlib.colors import to_rgb
 
 from kgon.arrays import Floats, Mask
 from kgon.errors import InputError
+from kgon.geometry.distinct import DistinctRows
 from kgon.plot.figures import NEGATIVE, POSITIVE
+from kgon.solvers.subsample import spaced
 
 _MOST_MARKERS = 20_000
 _MOST_SOLID_MARKERS = 5_000
@@ -37,7 +39,7 @@ def view_of(points: Floats, positive: Mask) -> Floats:
 
 def _bulk(points: Floats) -> Floats:
     """Each column's range without its outer 2%, or in a small class without its outermost value."""
-    ordered = np.sort(points[:: len(points) // 50_000 + 1], axis=0)
+    ordered = np.sort(spaced(points, 50_000), axis=0)
     tail = min(len(ordered) // 50 + 1, (len(ordered) - 1) // 2)
     return ordered[[tail, -1 - tail]]
 
@@ -76,7 +78,8 @@ def _sample(positive: Mask, count: int) -> Any:
 
 def _markers(ax: Any, points: Floats, positive: Mask) -> list[str]:
     """One marker for each distinct point of a class. Small ones go on top, so none is hidden."""
-    rows, counts = np.unique(np.column_stack([points, positive]), axis=0, return_counts=True)
+    distinct = DistinctRows(np.column_stack([points, positive]))
+    rows, counts = distinct.points, distinct.add(np.ones(len(points), np.int64))
     order = np.lexsort([np.random.default_rng(0).random(len(rows)), -counts])
     rows, counts = rows[order], counts[order]
     area = float(np.clip(500 / np.sqrt(len(rows) + 1), 3, 30))
@@ -99,7 +102,7 @@ def _markers(ax: Any, points: Floats, positive: Mask) -> list[str]:
 
 def _edges(values: Floats, limits: Floats, most: int) -> Floats:
     """Even bins across the view. On a grid of values, each bin holds equally many of its steps."""
-    distinct = np.unique(values[:: len(values) // 50_000 + 1])
+    distinct = np.unique(spaced(values, 50_000))
     width = (limits[1] - limits[0]) / most
     step = np.median(np.diff(distinct)) if len(distinct) > 1 else 0.0
     if step < width / 20:
@@ -150,7 +153,7 @@ def _pin(ax: Any, points: Floats, positive: Mask, view: Floats) -> None:
     """Arrowheads on the frame, where points lie beyond it."""
     for marker, end, axis in (("<", 0, 0), (">", 1, 0), ("v", 0, 1), ("^", 1, 1)):
         rows = np.flatnonzero(points[:, axis] == view[end, axis])
-        rows = rows[:: len(rows) // 200 + 1]
+        rows = spaced(rows, 200)
         if len(rows):
             colors = np.where(positive[rows], POSITIVE, NEGATIVE)
             ax.scatter(*points[rows].T, s=16, c=colors, marker=marker, linewidths=0, clip_on=False)

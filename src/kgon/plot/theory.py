@@ -18,6 +18,7 @@ from kgon.plot.figures import GREY, INK, NEGATIVE, POSITIVE, Picture, add_legend
 from kgon.plot.points import view_of
 from kgon.plot.regions import draw_region
 from kgon.regions import Box
+from kgon.solvers.subsample import spaced
 from kgon.theory.game import Game
 from kgon.theory.shattering import fitting_shape
 from kgon.theory.summary import MEANINGS, Setting
@@ -136,7 +137,7 @@ def _draw_round(ax: Any, game: Game) -> None:
         flat = np.column_stack([flat, np.linspace(0, 1, len(flat))])
         ax.set_yticks([])
     else:
-        backdrop = game.population[:: len(game.population) // _MOST_EXAMPLES_DRAWN + 1, :2]
+        backdrop = spaced(game.population, _MOST_EXAMPLES_DRAWN)[:, :2]
         ax.scatter(*backdrop.T, color="#D0D0D0", s=3, linewidths=0)
     colors = np.where(positive[: len(flat)], POSITIVE, NEGATIVE)
     ax.scatter(*flat.T, c=colors, s=np.clip(3000 / len(flat), 3, 22), linewidths=0)

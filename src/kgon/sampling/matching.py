@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 from kgon.arrays import Floats, Integers, Mask
 from kgon.compile.jit import kernel
 from kgon.geometry.lanes import LANES, lowest_lane, masked_sum, sign_words
+from kgon.solvers.subsample import spaced
 
 _NEIGHBOURS = 5
 _LINES = 1024
@@ -63,7 +64,7 @@ def most_split(segments: Floats, loads: Floats) -> float:
 
 def _whitened(points: Floats) -> tuple[Floats, Floats]:
     """An affine image of the points with a round core, and a bound on each one's rounding."""
-    few = points[:: len(points) // 2048 + 1]
+    few = spaced(points, 2048)
     center = np.median(few, axis=0)
     offsets = points / 2 - center / 2
     typical, largest = np.median(np.abs(offsets), axis=0), np.abs(offsets).max(axis=0)

@@ -51,7 +51,7 @@ class OpenPrism(NamedTuple):
 
 def search_directions(system: System, total: int, search: Search, lifted: bool) -> None:
     """Search until `search.done`, or leave a valid bound if the cones would do better."""
-    solver = _Solver(system, total, search)
+    solver = _PrismSolver(system, total, search)
     everyone = np.arange(len(solver.table), dtype=np.int32)
     prisms = _orthants(solver.table, lifted)
     roots = [(search.bound, OpenPrism(prism, everyone, solver.base, 0)) for prism in prisms]
@@ -61,7 +61,7 @@ def search_directions(system: System, total: int, search: Search, lifted: bool) 
     search.gap = asked
 
 
-class _Solver:
+class _PrismSolver:
     def __init__(self, system: System, total: int, search: Search) -> None:
         self.system, self.total, self.search = system, total, search
         # Back from rows to points. One that is next to infinity is taken to be satisfied.

@@ -17,7 +17,7 @@ from kgon.solvers import intervals
 from kgon.solvers.complement import Complement, complement
 from kgon.solvers.form import Form
 from kgon.solvers.search import Search
-from kgon.solvers.union.bounds import GROWTH, Bounds
+from kgon.solvers.union.bounds import GROWTH, UnionBounds
 from kgon.solvers.union.exact import prove, prove_on_working_set
 from kgon.solvers.union.local_search import UnionSearch
 from kgon.solvers.union.subproblems import from_best_box, has_solver, solve_part
@@ -75,7 +75,7 @@ def _search(
     local = UnionSearch(points, weights, form, search)
     if search.stopped:
         return
-    tighten = Bounds(points, weights, form, search).tighten
+    tighten = UnionBounds(points, weights, form, search).tighten
     if _TINY < count <= most:
         if count > most // 3:  # the proof may take long, so have a good shape and bound meanwhile
             local.explore(patience=1)

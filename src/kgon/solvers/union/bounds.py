@@ -21,7 +21,7 @@ GROWTH = 1.7
 _FIRST_TRIES, _GROUP_ROUNDS = 200, 10
 
 
-class Bounds:
+class UnionBounds:
     """The bounds for a form. One step of an iterator is a round."""
 
     def __init__(self, points: Floats, weights: Integers, form: Form, search: Search) -> None:
