@@ -45,7 +45,7 @@ MOST_LINES = 32
 _LONG = 50_000  # rows
 # The share of its room under the level curve that a line leaves a known shape: for an exact search,
 # for one with a tolerance, and for such a one on a long table. More takes more lines, but quicker.
-_MARGINS = 1 / 4, 1 / 2, 3 / 4
+_MARGINS = 1 / 4, 1 / 2, 7 / 8
 _NOTHING, _EVERYTHING = np.array(False), np.array(True)
 
 
@@ -135,16 +135,17 @@ class BranchingCandidate(Candidate):
     ) -> Iterator[Plan]:
         """Trials that should cut off all corners above `aim`, unless they find new shapes."""
         known = [*self._parts[0].known, *[self.counts] * (len(self._parts) == 1 and not self.empty)]
-        share = _MARGINS[(aim > self.merit) * (1 + (len(rows) > _LONG))]
-        found = chords(curve, corners, known, self.counts, share)
+        is_long = aim > self.merit and len(rows) > _LONG
+        found = chords(curve, corners, known, self.counts, _MARGINS[(aim > self.merit) + is_long])
         for chord in islice(found, MOST_LINES if self._guessed else self.at_once):
-            prices, rough = prices_for(chord.slope, rows)[0], chord.height * _SLACK
+            prices = prices_for(chord.slope, rows)[0]
+            most, height, margin = (prices.reward * Fraction(x) for x in chord[1:])
             # A trial that is likely to find a new shape may be rough, until that saves nothing.
-            rough *= not self._guessed and rough > self._grain(rows)
-            most, slack = (prices.reward * Fraction(x) for x in (chord.most, chord.margin / 4))
-            yield Plan(
-                aim, prices, self._beat(prices, most), max(slack, prices.reward * Fraction(rough))
-            )
+            is_rough = not self._guessed and chord.height * _SLACK > self._grain(rows)
+            # After guesses, a search with a tolerance keeps its margin over any shape that it finds.
+            kept = margin if self._guessed and aim > self.merit else margin / 4
+            slack = max(height * _SLACK * is_rough, kept)
+            yield Plan(aim, prices, self._beat(prices, most), slack, margin * 7 / 8 * is_long)
 
     def _edges(
         self,
@@ -186,7 +187,7 @@ class BranchingCandidate(Candidate):
         best = [(known @ (1, -slope)).max() for slope in slopes]
 
         def is_in_doubt(plan: Plan) -> bool:
-            reward, penalty, most = map(float, self._line(plan, plan.beat))
+            reward, penalty, most = map(float, self._line(plan, plan.beat - plan.room))
             if not (reward and slopes):
                 return True
             return bool(np.interp(penalty / reward, slopes, best, np.inf) > most / reward)
@@ -229,7 +230,8 @@ class BranchingCandidate(Candidate):
         called, counts = self._selection(rows, result)
         if result.value > 0 and not (fixed == np.where(called, -1, 1)).any():
             self.surprised |= (
-                counts not in self.shapes and self._line(plan, plan.beat).excess(counts) > 0
+                counts not in self.shapes
+                and self._line(plan, plan.beat - plan.room).excess(counts) > 0
             )
             # Only a split asks which rows a shape selects.
             known = {counts: called if self.objective.constraint else _NOTHING, **known}

@@ -111,7 +111,7 @@ def chords(
         hull = upper_hull([left, right, *map(lifted, under)])
         if not (edge := _nearest_edge(hull, arc, float(best.negatives))):
             return
-        slope, most, margin = _short_line(*edge, known, apart)
+        slope, most, margin = _short_line(*edge, known, apart, min(1 - share, 1 / 2) / 4)
         line = Line(*in_floats([(1, slope)])[0], most)
         height = float(max(map(line.excess, arc)))
         if height <= 0 or any(excess(x) > 0 and line.excess(x) > -apart for x in known):
@@ -139,7 +139,9 @@ def _between(start: Counts, end: Counts, share: float) -> Counts:
     return _point(true + share * (up - true), false + share * (across - false))
 
 
-def _nearest_edge(hull: list[Counts], arc: list[Counts], false: float) -> tuple[Counts, ...] | None:
+def _nearest_edge(
+    hull: list[Counts], arc: list[Counts], false: float
+) -> tuple[Counts, Counts] | None:
     """The rising edge that is nearest to `false`, of those that cut off more than a sliver."""
     edges = [(a, b) for a, b in pairwise(hull) if a[0] < b[0] and a[1] < b[1]]
     lines = [Line.through(*edge) for edge in edges]
@@ -153,9 +155,12 @@ def _nearest_edge(hull: list[Counts], arc: list[Counts], false: float) -> tuple[
 
 
 def _short_line(
-    left: Counts, right: Counts, known: list[Counts], apart: float
+    left: Counts, right: Counts, known: list[Counts], apart: float, loss: float
 ) -> tuple[Fraction, Any, float]:
-    """The slope, height and margin of a line that is about that through two points."""
+    """The slope, height and margin of a line that is about that through two points.
+
+    For a short slope, it gives up a share of that line's margin over `known`: at most `loss`.
+    """
 
     def line_at(slope: float) -> tuple[float, float]:
         most = min(true - slope * false for true, false in (left, right))
@@ -165,7 +170,7 @@ def _short_line(
     rise, run = (Fraction(b) - Fraction(a) for a, b in zip(left, right, strict=True))
     slope = exact = rise / run
     most, margin = line_at(float(slope))
-    wanted, is_edge = margin - abs(margin) / 8, left in known and right in known
+    wanted, is_edge = margin - abs(margin) * loss, left in known and right in known
     for bits, rounded in () if is_edge else product(_SLOPE_BITS, (math.ceil, math.floor)):
         most, margin = line_at(float(slope := short_slope(exact, bits, rounded)))
         if margin >= wanted:

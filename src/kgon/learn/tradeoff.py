@@ -94,6 +94,8 @@ class Plan(NamedTuple):
     prices: Prices
     beat: Fraction
     slack: Fraction
+    room: Fraction = _ZERO
+    """How far under `beat` all shapes should be, for the proof to be quick."""
     guess: bool = False
     """Whether it is a local search, which proves nothing."""
 

@@ -30,13 +30,19 @@ class Binning:
     """Nested bins of one column. Both classes have an equal say, so that a rare one is resolved.
 
     `finest` is the most bins that will be asked for: a power of two, up to 65,536. With `masses`,
-    which are positive, a row counts as that many rows.
+    which are positive, a row counts as that many rows. Unless `both`, only the `positive` rows
+    have a say.
     """
 
     def __init__(
-        self, values: Floats, positive: Mask, finest: int, masses: Floats | None = None
+        self,
+        values: Floats,
+        positive: Mask,
+        finest: int,
+        masses: Floats | None = None,
+        both: bool = True,
     ) -> None:
-        classes = [own for own in (positive, ~positive) if own.any()]
+        classes = [own for own in (positive, ~positive) if own.any()][: 1 + both]
         marks = [
             _quantiles(values[own], None if masses is None else masses[own], finest)
             for own in classes

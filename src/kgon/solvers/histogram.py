@@ -99,17 +99,23 @@ def _cross_slab(table: Floats, left_in: bool, right_in: bool, entry: float, sums
             e = unsigned(last - j if right_in else a + j)
             value = row[e]
             if left_in:
-                value = by_left[e] = max(by_left[e], value - before)
+                value = by_left[e] = _larger(by_left[e], value - before)
             if right_in:
-                value = by_right = max(by_right, value + gained[e])
-            value -= max(lost_up_to[e] - spared, 0.0)
+                value = by_right = _larger(by_right, value + gained[e])
+            value -= _larger(lost_up_to[e] - spared, 0.0)
             if not left_in:
-                by_left[e] = max(by_left[e], value)
+                by_left[e] = _larger(by_left[e], value)
                 value = by_left[e] - before
             if not right_in:
-                by_right = max(by_right, value)
+                by_right = _larger(by_right, value)
                 value = by_right + gained[e]
-            row[e] = max(value, entry)
-            best = max(best, value)
+            row[e] = _larger(value, entry)
+            best = _larger(best, value)
         passed = max(passed, by_left[a] if left_in else by_right)
     return best
+
+
+@inner_kernel
+def _larger(one: float, other: float) -> float:
+    """One instruction, where `max` takes several to look for NaN."""
+    return one if one > other else other

@@ -169,7 +169,7 @@ def test_the_histogram_bounds_a_weak_optimum():
     points[::3, 0] = 0
     problem = merge(points, weights * 1.0)
     task = Task(problem.points, problem.weights, 4, Search(weights))
-    assert solve(None, points, weights).value <= task.histogram_bound(task.weights, 128) < 600
+    assert solve(None, points, weights).value <= task.histogram_bound(task.weights, 64) < 600
 
 
 @pytest.mark.parametrize(("sides", "pile"), [(3, False), (4, True)])

@@ -48,6 +48,7 @@ def solve(points: Floats, weights: Integers, search: Search, lifted: bool = Fals
     errors = int(min(np.count_nonzero(weights > 0), np.count_nonzero(weights < 0)))
     local = SmoothedFits(system, total, search)
     inexact = search.gap > 0 or search.slack > 0  # then the cones would miss a perfect shape
+    inexact &= size > 3 or not 0 < search.value < 0.9 * total  # a start shows that there is none
     unaided = (size == 4 or count > _LONG) and not search.cutoff  # with nothing to beat yet
     if expected_work(count, size, errors) > QUICK_WORK and (inexact or size > 4 or unaided):
         local.improve(4 if size > 5 else 1)

@@ -55,7 +55,8 @@ def search_locally(points: Floats, weights: Integers, sides: int | None, search:
     if _collinear(points):
         solve_as_parts(weights, 1, search)
     else:
-        from_best(Task(points, weights, sides or _MOST_SIDES, search), 8e6 if search.slack else 5e7)
+        effort = max(8e6 if search.slack else 5e7, 50 * len(points))
+        from_best(Task(points, weights, sides or _MOST_SIDES, search), effort)
 
 
 def _solve_convex(task: Task) -> None:
@@ -78,7 +79,7 @@ def _search_locally(task: Task, rounds: float) -> None:
     while done < rounds and not search.done:
         guess = from_best(task, 1e8 * 2 ** min(done, 10) + done, guess)
         if done < 3 and not search.done:
-            search.tighten(task.histogram_bound(task.weights, 128 << done))
+            search.tighten(task.histogram_bound(task.weights, 64 << done))
         done += 1
 
 

@@ -14,7 +14,7 @@ from kgon.arrays import Integers, Mask
 from kgon.solvers.polygon import anchored, hull_anchors
 from kgon.solvers.polygon.epsilon_net import grown_net
 from kgon.solvers.polygon.local_search import from_best, has_spare_side, held_positives, main_line
-from kgon.solvers.polygon.nodes import Node, Task, first_node
+from kgon.solvers.polygon.nodes import FINEST, Node, Task, first_node
 from kgon.solvers.polygon.polar import SLOP, TURN, Polar
 from kgon.solvers.search import Search, Step, branch_and_bound
 
@@ -70,14 +70,18 @@ def solve(task: Task) -> None:
     guess = from_best(task, _FIRST_EFFORT)
     if not search.done and _is_weak(search.cutoff, search.bound):
         guess = from_best(task, min(hulls_cost / 30, 5e7), guess)
+    if len(task.points) > _WORTH_HISTOGRAM and search.cutoff > search.value:
+        _try_histograms(task)
     if search.done:
         return None
     polar = task.polar_around(held_positives(task), main_line(task, guess))
     nowhere, cutoff = np.zeros(len(task.points), dtype=np.bool_), search.cutoff
     nodes = [(search.bound, replace(first_node(task, polar), lines=guess.lines))]
     rest = list(_into_wedges(task, _Missing(nowhere, polar, 0), cutoff).children)
-    if isinstance(rest[0][1], _OffNet):
+    weak = isinstance(rest[0][1], _OffNet)
+    if weak or (hulls_cost == np.inf and any(bound > cutoff for bound, _ in rest)):
         tighten_by_histograms(task, hulls_cost)
+    if weak:
         if hulls_cost < np.inf and not search.done:
             return hull_anchors.solve(task)
     elif hulls_cost < _HULLS_PAY:
@@ -114,10 +118,22 @@ def _hulls_are_quicker(search: Search, bound: int, node: Node, cost: float, spar
     return not nearly or _CELL_COST * len(node.candidates) > cost
 
 
+def _try_histograms(task: Task) -> None:
+    """Quick bounds on all convex sets, while they may reach the cutoff. Each halves the error."""
+    search, coarser = task.search, np.inf
+    for resolution in (32, 64, 128):
+        if search.done:
+            return
+        search.tighten(bound := task.histogram_bound(task.weights, resolution))
+        if bound - search.cutoff > coarser - bound:
+            return
+        coarser = bound
+
+
 def tighten_by_histograms(task: Task, rival_cost: float) -> None:
     """Bound all convex sets on ever finer grids, while that is cheap beside the next best way."""
-    for resolution in (256, 512):
-        worth = 30 * resolution**3 < rival_cost and resolution**2 < 30 * len(task.points)
+    for resolution in (128, 256, FINEST):
+        worth = 120 * resolution**3 < rival_cost and resolution**2 < 5 * len(task.points)
         if worth and not task.search.done:
             task.search.tighten(task.histogram_bound(task.weights, resolution))
 
@@ -152,7 +168,7 @@ def _into_wedges(task: Task, node: _Missing, cutoff: int) -> Step:
     for start in range(8):
         bound, beyond = int(gains @ (np.arange(256) >> start & 1)), (wedges >> start & 1) == 0
         if bound > cutoff and len(barred) > _WORTH_HISTOGRAM and not task.search.stopped:
-            bound = min(bound, task.histogram_bound(task.weights * ~beyond, 128))
+            bound = min(bound, task.histogram_bound(task.weights * ~beyond, 64))
         children.append((bound, _Wedge(beyond, node.depth + 1)))
     most = max(bound for bound, _ in children)
     if most <= cutoff or (node.depth < 2 and most * _WEDGE_SHARE <= cutoff):

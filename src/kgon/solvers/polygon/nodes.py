@@ -32,6 +32,7 @@ OUTSIDE = 3  # none does
 
 _FIRST_LEVEL = 4
 LAST_LEVEL = 16
+FINEST, _SLABS = 512, 8  # the most cells in a slab of a histogram, and its slabs for each cell
 _MOST_BINS = 1_000_000
 
 
@@ -58,8 +59,8 @@ class Task:
             raise TooLargeError
 
     def histogram_bound(self, weights: Integers, resolution: int) -> int:
-        """No convex set is worth more in these weights."""
-        cells, slabs = (column.at(resolution) for column in self.binnings)
+        """No convex set is worth more in these weights. It takes about 20 ns * resolution**3."""
+        cells, slabs = self.binnings[0].at(resolution), self.binnings[1].at(_SLABS * resolution)
         if self.shear:  # rounding keeps the order of the sheared values, but may merge some
             slabs = slabs._replace(flat=np.zeros_like(slabs.flat))
         gains, losses = histogram(slabs, cells, weights)
@@ -104,8 +105,14 @@ class Task:
 
     @cached_property
     def binnings(self) -> list[Binning]:
-        columns = differences(np.zeros((1, 2)), self.points, self.shear)
-        return [Binning(column, self.weights > 0, 512) for column in columns]
+        """By the lighter class, as a cell can add no more than that to a bound."""
+        lighter = (self.weights > 0) == (self.weights.sum() < 0)
+        if (key := f"binnings {lighter[0]} {self.shear}") not in self.search.memo:
+            columns = differences(np.zeros((1, 2)), self.points, self.shear)
+            self.search.memo[key] = [
+                Binning(x, lighter, _SLABS * FINEST, both=False) for x in columns
+            ]
+        return list(self.search.memo[key])
 
     @cached_property
     def most_price(self) -> int:
