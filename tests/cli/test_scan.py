@@ -77,3 +77,24 @@ def test_refusals(scan, places):
     scan(places.assign(ill=-1), *population).assert_refused("negative")
     scan(places.assign(lat=places.lat * 2), *population).assert_refused("--units plane")
     scan(places, *population, "--columns", "lat,ill").assert_refused("must all differ")
+
+
+@pytest.mark.parametrize("shape", ["ball", "box", "halfspace"])
+@pytest.mark.parametrize("north", [0, 27.2])
+def test_geojson_is_cut_at_the_180th_meridian(scan, places, tmp_path, shape, north):
+    places = places.assign(lon=(places.lon + 169.1 + 180) % 360 - 180, lat=places.lat + north)
+    options = "--population", "people", "--shape", shape, "--geojson", tmp_path / "c.json", "--json"
+    report = scan(places, *options).json
+    shapes = shapely.from_geojson((tmp_path / "c.json").read_text()).geoms
+    assert all(each.is_valid and np.abs(each.bounds).max() <= 180 for each in shapes)
+    covered = np.any([shapely.intersects_xy(x, places.lon, places.lat) for x in shapes], axis=0)
+    assert places.ill[covered].sum() == report["observed"]
+    assert ("from 0 to 360" in " ".join(report["notes"])) == (shape != "ball")
+
+
+def test_the_places_are_the_columns_named_so_or_the_only_two(scan, places):
+    places = places.assign(income=np.random.default_rng(0).random(144))
+    named = places.rename(columns={"lon": "x", "lat": "y"})
+    assert scan(named, "--population", "people", "--json").json["columns"] == ["y", "x"]
+    unnamed = places.rename(columns={"lon": "a", "lat": "b"})
+    assert "--columns" in scan(unnamed, "--population", "people").err

@@ -122,6 +122,15 @@ def test_floors_on_weights_that_are_not_whole():
         assert found.scores.true_positives == pytest.approx(float(most))
 
 
+def test_a_floor_is_proven_out_of_reach_whatever_the_weights():
+    points = np.repeat(np.random.default_rng(0).normal(size=(8, 2)), 2, axis=0)
+    weights = np.random.default_rng(1).uniform(1, 2, 16)
+    for inside in (True, False):
+        options = {"weights": weights, "inside": inside, "min_precision": 0.7}
+        found = fit_shape(kgon.Polygons(3), points, np.arange(16) % 2 == 0, **options)
+        assert (found.meets_floor, found.solution.optimal, found.score_bound) == (False, True, 0)
+
+
 def test_a_floor_is_proven_over_all_choices_of_columns():
     rng = np.random.default_rng(0)
     for _ in range(5):

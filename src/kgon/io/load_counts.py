@@ -15,7 +15,7 @@ from kgon.model.dataset import Dataset
 from kgon.regions.cap import are_degrees
 from kgon.text import fold, name_list
 
-_FEW_COLUMNS = 3
+_AXES = {"x", "y", "z", "easting", "northing", "east", "north"}
 _ALL_ROWS = sys.maxsize // 2
 
 
@@ -76,10 +76,12 @@ def load_counts(
 
 
 def _place_columns(path: Path, options: ReadOptions, counts: list[str]) -> list[str]:
-    """Longitude and latitude; or else the other measurements, if they are few."""
+    """The two that are named as east and north; or else the only two measurements."""
     names = labelled_rows(
         path, replace(options, label=counts[0], exclude=[*options.exclude, *counts[1:]])
     ).names
-    if not (pair := on_globe(names)) and len(names) > _FEW_COLUMNS:
-        raise InputError(f"Say with --columns X,Y where the places are: {name_list(names)}.")
-    return list(pair or names)
+    axes = [name for name in names if fold(name) in _AXES]
+    for pair in (on_globe(names) or (), axes, names):
+        if len(pair) == 2:
+            return list(pair)
+    raise InputError(f"Say with --columns X,Y where the places are: {name_list(names)}.")

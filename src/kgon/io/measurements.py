@@ -59,7 +59,8 @@ _COUNTER = re.compile(rf"(.* )?({_CODE}|serial|.*id|sample|case|event)( \d+)?")
 
 _COUNTER_IN_GROUP = re.compile(rf"{_COUNTER.pattern}|n|seq(uence)?|order|{_ITEMS}")
 
-LONGITUDE, LATITUDE = {"lon", "long", "lng", "longitude"}, {"lat", "latitude"}
+LONGITUDE = {"lon", "long", "lng", "longitude", "intptlon", "intptlong"}  # the last: US Census
+LATITUDE = {"lat", "latitude", "intptlat"}
 _STATISTIC = re.compile(
     r"^(n|num|no of|number of|total|mean|median)\b."
     r"|\b(per|count|size|mass|distance|dist|pct|percent|freq|frequency|fraction|proportion)\b"

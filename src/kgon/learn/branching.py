@@ -31,7 +31,7 @@ from kgon.arrays import Mask
 from kgon.families import Family, Prepared, Result
 from kgon.learn.chords import LevelCurve, chords, in_floats
 from kgon.learn.objectives import Objective
-from kgon.learn.plane import boxed, clipped, edge_at, upper_hull
+from kgon.learn.plane import Line, boxed, clipped, edge_at, upper_hull
 from kgon.learn.resizing import resized
 from kgon.learn.rows import Counts, Rows
 from kgon.learn.tradeoff import NEAR, Candidate, Plan, Prices, prices_for
@@ -65,7 +65,7 @@ class BranchingCandidate(Candidate):
 
     barred: NDArray[Any] = _NOTHING
     """Rows that no shape may select."""
-    _whole = False
+    _whole, _lightest = False, 0.0
     _tried_on = 0
 
     def __init__(self, columns: tuple[int, ...], inside: bool, totals: Counts, *rest: Any) -> None:
@@ -142,7 +142,7 @@ class BranchingCandidate(Candidate):
             most, height, margin = (prices.reward * Fraction(x) for x in chord[1:])
             # A trial that is likely to find a new shape may be rough, until that saves nothing.
             is_rough = not self._guessed and chord.height * _SLACK > self._grain(rows)
-            # After guesses, a search with a tolerance keeps its margin over any shape that it finds.
+            # After guesses, a search with a tolerance keeps its margin over any new shape too.
             kept = margin if self._guessed and aim > self.merit else margin / 4
             slack = max(height * _SLACK * is_rough, kept)
             yield Plan(aim, prices, self._beat(prices, most), slack, margin * 7 / 8 * is_long)
@@ -216,6 +216,8 @@ class BranchingCandidate(Candidate):
 
     def record(self, rows: Rows, results: list[Result | None]) -> None:
         self._part, self._whole = heapq.heappop(self._parts), rows.whole
+        if not rows.whole:
+            self._lightest = rows.masses.min(where=rows.signed(1, 0) > 0, initial=np.inf)
         super().record(rows, results)
         self._restore(self._part)
         constraint = self.objective.constraint
@@ -309,7 +311,8 @@ class BranchingCandidate(Candidate):
         if not (constraint := self.objective.constraint):
             return corners
         if not (corners := clipped(corners, constraint)) or not self._whole:
-            return corners
+            has_none = corners and max(corners).positives < self._lightest  # no positive row fits
+            return clipped(corners, Line(_ONE, _ZERO, _ZERO)) if has_none else corners
         axes = list(zip(*corners, strict=True))
         least = Counts(*(Fraction(math.ceil(min(axis))) for axis in axes))
         return boxed(corners, least, Counts(*(Fraction(math.floor(max(axis))) for axis in axes)))

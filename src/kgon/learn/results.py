@@ -68,6 +68,12 @@ class Chance:
     def p_value(self) -> float:
         return (1 + self.matched + self.unsettled) / (1 + self.permutations)
 
+    def __str__(self) -> str:
+        least = (1 + self.matched) / (1 + self.permutations)
+        if self.unsettled:
+            return f"p is between {least:.3g} and {self.p_value:.3g}"
+        return f"p = {self.p_value:.3g}"
+
 
 class Bounds(NamedTuple):
     """A shape's `merit`, the `ceiling` on its rivals', and whether it is proven the best."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from kgon.arrays import Floats
 from kgon.plot.figures import INK, NEGATIVE, POSITIVE, Picture, literal, name_axes, tidy
@@ -20,15 +21,16 @@ _MOST_DRAWN = 20_000  # more markers than this are stored as pixels
 
 def plot_clusters(
     regions: Mapping[str, Region],
-    points: Floats,
-    cases: Floats,
-    population: Floats,
+    points: ArrayLike,
+    cases: ArrayLike,
+    population: ArrayLike,
     *,
     names: Sequence[str] = ("x", "y"),
     degrees: bool = False,
     title: str = "",
 ) -> Picture:
     """Each region under its caption, among points sized by `population` and coloured by rate."""
+    points, cases, population = (np.asarray(x, np.float64) for x in (points, cases, population))
     figure = Picture(figsize=(6.4, 6.0), layout="constrained")
     ax = figure.add_subplot()
     lived_in = population > 0
@@ -38,7 +40,9 @@ def plot_clusters(
     keys = []
     for (caption, region), colour in zip(regions.items(), _COLOURS * len(regions), strict=False):
         if isinstance(region, Cap):
-            ax.plot(*region.ring(256).T, color=colour, linewidth=1.4)
+            east, north = region.ring(256).T
+            for turn in (-360, 0, 360):  # what leaves the map on one side comes back on the other
+                ax.plot(east + turn, north, color=colour, linewidth=1.4)
         else:
             draw_region(ax, region, color=colour, alpha=0.05)
         keys.append(Patch(fill=False, edgecolor=colour, linewidth=1.4, label=caption))

@@ -6,9 +6,14 @@ import pytest
 from kgon import GatingClassifier, Polygons, ShapeClassifier
 from kgon.errors import InputError
 from kgon.learn.gating.margins import MARGINS, NO_MARGIN, agreed, curve_of
+from kgon.learn.gating.proof import Prover
+from kgon.learn.gating.results import open_gate
 from kgon.learn.rows import Rows
 from kgon.learn.sizes import Halves
-from kgon.model.scores import Scores
+from kgon.model.gates import Gate
+from kgon.model.scores import Floor, Scores
+from kgon.solvers.budget import Budget
+from tests.twins.counts import all_counts, as_rows, tied_cases
 
 
 def overlapping(count=3000, seed=0):
@@ -55,12 +60,36 @@ def test_a_floor_is_met_and_the_slack_is_spent(option, least, exact):
 def test_a_floor_out_of_reach_is_said_to_be():
     points = np.repeat(np.random.default_rng(0).normal(size=(100, 2)), 2, axis=0)
     labels = (points[:, 0] > 0) & (np.arange(200) % 2 == 0)  # each has a twin of the other class
-    with pytest.warns(
-        UserWarning, match="No chain was found for True with a purity of at least 0.9"
-    ):
+    with pytest.warns(UserWarning, match="purity of at least 0.9 is proven out of reach"):
         model = GatingClassifier(min_precision=0.9).fit(points, labels)
-    assert not model.chains_[True].meets_floor
-    assert "no chain was found" in model.describe()
+    assert (model.chains_[True].meets_floor, model.chains_[True].out_of_reach) == (False, True)
+    assert "proven out of reach" in model.describe()
+
+
+def test_a_floor_is_met_where_only_an_exact_refit_can():
+    points = np.repeat(np.random.default_rng(0).normal(size=(100, 2)), 2, axis=0)
+    labels = (points[:, 0] > 0) & (np.arange(200) % 2 == 0)
+    points, labels = np.r_[points, [[0.3, 0.2]]], np.r_[labels, True]  # the one without a twin
+    (step,) = GatingClassifier(1, shape="box", min_precision=0.9).fit(points, labels).chains_[True]
+    assert (step.scores.true_positives, step.scores.false_positives) == (1, 0)
+
+
+@pytest.mark.parametrize("floor", [Floor(True, 0.8), Floor(True, 1), Floor(False, 0.7)], ids=str)
+def test_a_gate_is_bounded_at_the_floor(floor):
+    for points, true, false, subsets in tied_cases("box", 12):
+        rates = [
+            floor.rates(Scores(t, f, true.sum() - t, false.sum() - f))
+            for t, f in all_counts(subsets, true, false)
+        ]
+        most = max((float(free) for held, free in rates if float(held) >= floor.least), default=0)
+        table, positive, weights = as_rows(points, true, false)
+        rows = Rows.checked(table, positive, weights)
+        prover = Prover(rows, [Gate((0, 1), open_gate(2))], 1.0, floor)
+        prover.settle(True, Budget())
+        (step,) = prover.steps()
+        assert step.bound >= most
+        assert floor.is_met(step.scores) == (most > 0) == (step.bound > 0)
+        assert not (step.optimal and most) or floor.rates(step.scores)[1] == pytest.approx(most)
 
 
 def test_boxes_are_all_that_is_drawn_if_asked_for():

@@ -98,7 +98,7 @@ def scan(
             progress=live,
             **vars(search),
         )
-    report = ScanReport(table, family, found)
+    report = ScanReport(table, family, found, search.max_share)
     outputs.show(report)
     if found.stopped == "interrupt":
         raise typer.Exit(INTERRUPTED)

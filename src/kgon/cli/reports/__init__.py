@@ -141,11 +141,11 @@ def chance_json(chance: "Chance | None") -> dict[str, Any]:
 
 def chance_text(chance: "Chance") -> str:
     matched = f"{chance.matched:,} of {chance.permutations:,} shuffles"
-    text = f"p = {chance.p_value:.3g}: {matched} did as well."
+    text = f"{chance}: {matched} did as well."
     if chance.unsettled:
         text += (
-            f" Another {chance.unsettled:,} were not settled, and count as if they had; a longer "
-            "--time-limit may lower p."
+            f" Another {chance.unsettled:,} were not settled, so only the higher figure is sure; a "
+            "longer --time-limit narrows this."
         )
     return text
 

@@ -53,6 +53,7 @@ class GateReport(Report[Chain]):
             "rows": int(scores.positives),
             **rates(scores, chain.beta),
             "meets_floor": chain.floor and chain.floor.is_met(scores),
+            "out_of_reach": chain.floor and chain.out_of_reach,
             "validation_f_beta": chain.validation,
             "validation": chain.validated and self._validation(chain.validated, chain.beta),
             "groups": self.groups(name, chain.beta),
@@ -150,7 +151,8 @@ class GateReport(Report[Chain]):
             say(f"  With so few {unit} to learn from, these gates may do far worse on new ones.")
         if floor := chain.floor:
             if not floor.is_met(scores):
-                say(f"  No chain was found with a {floor}; this one falls short.", bold=True)
+                whole_file = f"Counted in full, it falls short of a {floor}."
+                say(f"  {whole_file if chain.meets_floor else chain.shortfall}", bold=True)
             elif validated and not floor.is_met(validated.scores):
                 say(f"  It has a {floor} in training, but not in validation.", bold=True)
             else:

@@ -9,16 +9,31 @@ from kgon import plot
 from kgon.cli.reports import STOPS, chance_json, chance_text
 from kgon.cli.terminal import say
 from kgon.families import Family
+from kgon.io.export.geojson import clusters_to_geojson, western_end
 from kgon.io.load_counts import CountTable
 from kgon.learn.scanning.clusters import Cluster, Scan
 from kgon.learn.scanning.globe import unwrapped
+from kgon.text import name_list
 
 
 class ScanReport:
-    def __init__(self, table: CountTable, family: Family, found: Scan) -> None:
+    def __init__(self, table: CountTable, family: Family, found: Scan, max_share: float) -> None:
         self.table, self.family, self.found, self.data = table, family, found, table.dataset
         self.points = self.data.points.astype(np.float64)
         self.points = unwrapped(self.points) if table.degrees else self.points
+        self.cap = f" with at most {100 * max_share:g}% of the population" * (max_share < 1)
+        self.notes = list(self.data.notes)
+        is_turned = (self.points != self.data.points).any()
+        if (
+            table.degrees
+            and family.noun != "ball"
+            and (is_turned or np.ptp(self.points[:, 0]) > 180)
+        ):
+            west = western_end(self.points)
+            self.notes.append(
+                f"Longitudes are read from {west:g} to {west + 360:g}, and no {family.noun} that "
+                "would wrap round from one end to the other is searched."
+            )
 
     def as_json(self) -> dict[str, Any]:
         found = self.found
@@ -35,7 +50,7 @@ class ScanReport:
             "stopped": found.stopped,
             "seconds": round(found.seconds, 3),
             "left_out": self.data.left_out,
-            "notes": self.data.notes,
+            "notes": self.notes,
         }
 
     def _cluster(self, cluster: Cluster) -> dict[str, Any]:
@@ -54,13 +69,16 @@ class ScanReport:
         found, data = self.found, self.data
         say(
             f"{data.name}: {self.table.cases.sum():,.0f} cases in {len(self.points):,} rows, "
-            f"under the {found.model.capitalize()} model."
+            f"placed by {name_list(data.names)}, under the {found.model.capitalize()} model."
         )
-        for sentence in data.notes:
+        for sentence in self.notes:
             say(sentence)
         if not found.clusters:
             proof = "has a higher" if found.optimal else "was found with a higher"
-            say(f"\nNo {self.family.title} {proof} rate of cases inside than outside.", bold=True)
+            say(
+                f"\nNo {self.family.title}{self.cap} {proof} rate of cases inside than outside.",
+                bold=True,
+            )
         for number, cluster in enumerate(found.clusters, 1):
             say(f"\nCluster {number}:", bold=True)
             for line in cluster.region.describe(data.names).splitlines():
@@ -70,7 +88,8 @@ class ScanReport:
                 f"  {cluster.observed:,} observed, {expected} expected, relative risk {risk}, "
                 f"in {100 * cluster.share:.3g}% of the population."
             )
-            rivals = f"no {self.family.title}{' clear of the clusters above' * (number > 1)}"
+            rivals = f"no {self.family.title}{self.cap}"
+            rivals += " clear of the clusters above" * (number > 1)
             most = f"above {math.ceil(cluster.bound * 1e3) / 1e3}"
             proof = f"it is proven that {rivals} is {'higher' if cluster.optimal else most}"
             say(f"  Log likelihood ratio {cluster.statistic:.3f}; {proof}.")
@@ -80,21 +99,18 @@ class ScanReport:
             say(f"\n{STOPS[found.stopped]} ({found.seconds:.1f} s).")
 
     def geojson(self) -> str:
-        from kgon.io.export.geojson import clusters_to_geojson
-
         clusters = [
             (cluster.region, {"cluster": number, **self._figures(cluster)})
             for number, cluster in enumerate(self.found.clusters, 1)
         ]
-        return clusters_to_geojson(clusters, self.data.names, self.points)
+        west = western_end(self.data.points) if self.table.degrees else None
+        return clusters_to_geojson(clusters, self.data.names, self.points, west)
 
     def picture(self) -> Any:
         table, regions = self.table, {}
         for number, cluster in enumerate(self.found.clusters, 1):
             caption = f"{number}: {cluster.observed:,} cases, {_figure(cluster.expected)} expected"
-            regions[caption + (f", p = {cluster.p_value:.3g}" if cluster.chance else "")] = (
-                cluster.region
-            )
+            regions[caption + (f", {cluster.chance}" if cluster.chance else "")] = cluster.region
         people = (
             np.ones(len(self.points)) if table.controls is None else table.cases + table.controls
         )

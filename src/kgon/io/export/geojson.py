@@ -126,12 +126,7 @@ class _PieceAlgebra:
 
     def geometry(self, piece: Piece) -> dict[str, Any] | None:
         strict = np.array([side[3] for side in piece], dtype=np.bool_)
-        corners = outline(_closure(piece), self.low, self.high, strict).tolist()
-        if len(corners) > 2:
-            return {"type": "Polygon", "coordinates": [corners + corners[:1]]}
-        if len(corners) == 2:
-            return {"type": "LineString", "coordinates": corners}
-        return {"type": "Point", "coordinates": corners[0]} if corners else None
+        return _geometry(outline(_closure(piece), self.low, self.high, strict).tolist())
 
     def _minus(self, piece: Piece, part: Piece) -> Iterator[Piece]:
         """What is left of `piece`, split by the first side of `part` that sheds it.
@@ -169,22 +164,65 @@ def _closure(piece: Piece) -> Polytope:
 
 
 def clusters_to_geojson(
-    clusters: Sequence[tuple[Region, Mapping[str, Any]]], names: Sequence[str], points: Floats
+    clusters: Sequence[tuple[Region, Mapping[str, Any]]],
+    names: Sequence[str],
+    points: Floats,
+    west: float | None = None,
 ) -> str:
-    """A feature for each convex piece of each region, with its properties."""
+    """A feature for each convex piece of each region, with its properties.
+
+    On the globe, pieces are cut and moved to lie within a turn east of `west` (RFC 7946, 3.1.9).
+    """
     features, order = [], [list(names).index(name) for name in east_first(names)]
     for region, properties in clusters:
         if isinstance(region, Ball | Cap):
-            ring = _ring(region, points)[:: 1 if order == [0, 1] else -1, order]
-            geometries = [{"type": "Polygon", "coordinates": [ring.tolist()]}]
+            outlines = [_ring(region, points)[:-1][:: 1 if order == [0, 1] else -1, order]]
         else:
             chains = {"cluster": [Gate((0, 1), region)]}
             text = to_geojson(Rule.from_chains(chains, names, "other", Transforms(), points))
-            geometries = [feature["geometry"] for feature in json.loads(text)["features"]]
+            outlines = [_corners(each["geometry"]) for each in json.loads(text)["features"]]
+            if west is not None:  # an open shape ends with the turn that was searched
+                outlines = [_within(x, western_end(points)) for x in outlines]
+        if west is not None:
+            turned = (each + np.array([turn, 0]) for each in outlines for turn in (0, -360, 360))
+            outlines = [_within(each, west) for each in turned]
         features += [
-            {"type": "Feature", "properties": properties, "geometry": each} for each in geometries
+            {"type": "Feature", "properties": properties, "geometry": geometry}
+            for geometry in filter(None, (_geometry(each.tolist()) for each in outlines))
         ]
     return json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False)
+
+
+def western_end(points: Floats) -> float:
+    """Where the longitudes in the first column begin: at 0 if they run to 360."""
+    return 0.0 if points[:, 0].max() > 180 else -180.0
+
+
+def _geometry(corners: list[list[float]]) -> dict[str, Any] | None:
+    if len(corners) > 2:
+        return {"type": "Polygon", "coordinates": [corners + corners[:1]]}
+    if len(corners) == 2:
+        return {"type": "LineString", "coordinates": corners}
+    return {"type": "Point", "coordinates": corners[0]} if corners else None
+
+
+def _corners(geometry: Mapping[str, Any]) -> Floats:
+    corners = np.reshape(geometry["coordinates"], (-1, 2))
+    return corners[:-1] if geometry["type"] == "Polygon" else corners
+
+
+def _within(corners: Floats, west: float) -> Floats:
+    """The part of an outline that lies within a turn east of `west`, unless it only touches."""
+    for edge, sign in ((west, 1), (west + 360, -1)):
+        depths, kept = sign * (corners[:, 0] - edge), []
+        for index, (corner, depth) in enumerate(zip(corners, depths, strict=True)):
+            if depth * depths[index - 1] < 0:
+                share = depth / (depth - depths[index - 1])
+                kept.append([edge, corner[1] + share * (corners[index - 1, 1] - corner[1])])
+            if depth > 0 or (depth == 0 and (depths.max() > 0 or depths.min() == 0)):
+                kept.append(corner)
+        corners = np.reshape(kept, (-1, 2))
+    return corners
 
 
 def _ring(circle: Ball | Cap, points: Floats) -> Floats:

@@ -104,9 +104,7 @@ class GatingClassifier(RuleClassifier):
         warn_stopped("Gating", stops, "; the chains are the best so far.")
         for label, chain in self.chains_.items():
             if not chain.meets_floor:
-                warnings.warn(
-                    f"No chain was found for {label!r} with a {chain.floor}.", stacklevel=2
-                )
+                warnings.warn(f"{label!r}: {chain.shortfall}", stacklevel=2)
         return self
 
     def _encoded(self, labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
@@ -178,6 +176,6 @@ class GatingClassifier(RuleClassifier):
         for label, chain in self.chains_.items():
             chains[label], remarks[label] = chain.gates, [s.summary(chain.beta) for s in chain]
             if not chain.meets_floor:
-                misses.append(f"For {label}, no chain was found with a {chain.floor}.")
+                misses.append(f"{label}: {chain.shortfall}")
         other = "the nearest of these" if self.other_ is None else self.other_
         return "\n".join([describe_chains(chains, other, self._conditions, remarks), *misses])

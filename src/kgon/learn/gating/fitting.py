@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from kgon.errors import InputError
 from kgon.families.maximize import DEFAULT_TIME_LIMIT
 from kgon.learn.gating.design import Design, Settings
-from kgon.learn.gating.proof import Prover
+from kgon.learn.gating.proof import Prover, can_be_met
 from kgon.learn.gating.results import Chain, GateFit, open_gate
 from kgon.learn.objectives import check_objective
 from kgon.learn.results import FitProgress
@@ -154,7 +154,7 @@ class _Fitting:
         stopped, beta, floor = budget.stopped, self.settings.beta, self.settings.floor
         labelled, unlabelled = self._labelled(_columns_of(gates) or self.plane)
         labelled = labelled.of_class(code)
-        steps = Prover(labelled, gates, beta).steps() if gates else self._nothing(labelled)
+        steps = Prover(labelled, gates, beta, floor).steps() if gates else self._nothing(labelled)
         return Chain(steps, beta, validated, stopped, tuple(scale.tolist()), unlabelled, floor)
 
     def _nothing(self, rows: Rows) -> tuple[GateFit, ...]:
@@ -169,11 +169,16 @@ class _Fitting:
             chain = replace(chain, steps=steps, unlabelled=unlabelled)
         if (budget.stopped or unbegun) and unlabelled == chain.unlabelled:
             return replace(chain, stopped=budget.stopped or chain.stopped)
-        prover = Prover(rows.of_class(code), chain.gates, chain.beta)
+        prover = Prover(rows.of_class(code), chain.gates, chain.beta, chain.floor)
         exact, has_margin = self.settings.exact, chain.validated and chain.validated.margin
-        trades = not chain.floor and (exact or not has_margin)
+        trades = exact or not (has_margin or chain.floor)
         stopped = prover.settle(exact, budget, trades) or chain.stopped
-        return replace(chain, steps=prover.steps(), stopped=stopped, unlabelled=unlabelled)
+        chain = replace(chain, steps=prover.steps(), stopped=stopped, unlabelled=unlabelled)
+        if chain.floor and not chain.meets_floor:
+            return replace(
+                chain, out_of_reach=not can_be_met(chain.floor, self.rows.of_class(code))
+            )
+        return chain
 
 
 def _labelled(given: Rows, merged: Rows, columns: tuple[int, ...]) -> tuple[Rows, int]:

@@ -27,9 +27,10 @@ class GateFit:
     """Of the chain up to here, on the training rows. Yield is `recall`, purity `precision`."""
     bound: float
     """With the other gates as they are, no gate of `family` on `columns` gives the whole chain a
-    higher training F-beta than this."""
+    higher training F-beta than this; or meets the `floor` with more of the other rate."""
     optimal: bool
-    """Whether the chain has that F-beta."""
+    """Whether the chain has that much."""
+    floor: Floor | None = None
 
     @property
     def family(self) -> Family:
@@ -43,9 +44,13 @@ class GateFit:
 
     def verdict(self, beta: float) -> str:
         """What is proven of this gate, given the others."""
+        if self.floor and not self.bound:
+            return "none meets the floor"
         if self.optimal:
             return "optimal"
-        return f"F{beta:g} <= {ceil(self.bound * 10_000) / 10_000:.4f}"
+        rate = ("purity", "yield")[self.floor.on_precision] if self.floor else f"F{beta:g}"
+        most = f"{rate} <= {ceil(self.bound * 10_000) / 10_000:.4f}"
+        return f"{most} at the floor" if self.floor else most
 
     def summary(self, beta: float) -> str:
         """The kind of gate, the training scores after it, and what is proven."""
@@ -102,6 +107,8 @@ class Chain:
     unlabelled: int = 0
     """The training rows with a blank in a column of any chain of the fit. No score counts them."""
     floor: Floor | None = None
+    out_of_reach: bool = False
+    """Whether it is proven that no rule at all meets the floor on the training rows."""
 
     def __iter__(self) -> Iterator[GateFit]:
         return iter(self.steps)
@@ -131,6 +138,22 @@ class Chain:
     def meets_floor(self) -> bool:
         """On the training rows. It is true if no floor was asked for."""
         return self.floor is None or self.floor.is_met(self.scores)
+
+    @property
+    def shortfall(self) -> str:
+        """What is proven, if the floor is not met."""
+        if self.out_of_reach:
+            return (
+                f"A {self.floor} is proven out of reach of any gates: no set of rows that are "
+                "equal in all columns is that pure."
+            )
+        found = f"No chain was found with a {self.floor}"
+        if any(step.bound for step in self.steps):
+            return f"{found}, and none is ruled out."
+        return (
+            f"{found}. It is proven that redrawing any one of these gates, with the same columns "
+            "and sides, cannot reach it; other columns may."
+        )
 
     def passes(self, points: ArrayLike) -> list[Mask]:
         """For each step, the rows that are left after it. `points` has all the fit's columns."""

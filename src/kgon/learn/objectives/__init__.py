@@ -7,7 +7,7 @@ from numbers import Real
 from kgon.errors import InputError
 from kgon.learn.objectives.base import Objective
 from kgon.learn.objectives.curved import Curved, Custom, Entropy, Formula, Matthews, Significance
-from kgon.learn.objectives.floors import MostPrecision, MostRecall
+from kgon.learn.objectives.floors import at_floor
 from kgon.learn.objectives.linear import Balanced, Errors, FBeta, Linear
 from kgon.model.scores import Floor
 
@@ -37,7 +37,7 @@ def objective_for(name: str | Formula, beta: float, floor: Floor | None) -> Make
     if floor and (name != "auto" or beta != 1):
         raise InputError("A floor on purity or yield is an objective itself, so give no other.")
     if floor:
-        return partial(MostRecall if floor.on_precision else MostPrecision, floor=floor)
+        return partial(at_floor, floor)
     if callable(name):
         return partial(Custom, beta=float(beta), function=name)
     if name == "auto" and beta == 1:

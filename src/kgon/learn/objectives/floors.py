@@ -51,3 +51,7 @@ class MostPrecision(_Floored):
 
     def measure(self, scores: Scores) -> float:
         return scores.precision
+
+
+def at_floor(floor: Floor, positives: Fraction, negatives: Fraction) -> Objective:
+    return (MostRecall if floor.on_precision else MostPrecision)(positives, negatives, floor=floor)
