@@ -115,6 +115,12 @@ def test_labels_keep_their_type(path, labels):
     assert repr(predicted) == repr([np.asarray(label).item() for label in labels])
 
 
+def test_a_model_that_would_not_open_is_not_saved(path):
+    with pytest.raises(ValueError, match="Out of range"):
+        model_of([gate(SQUARE)], transforms=Transforms(fills={"x": np.nan})).save(path)
+    assert not path.exists()
+
+
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     def full_disk(_):
         raise OSError("No space left on device")

@@ -45,7 +45,8 @@ class _Combination:
     def __init__(self, files: Files, on_read: Callable[[int, Path], None]) -> None:
         self.files, self.on_read, self.options = files, on_read, files[0][1]
         self.titles = file_names([path for path, _ in files])
-        self.workspace = self.options.workspace and io.read_workspace(self.options.workspace)
+        given = self.options.workspace
+        self.workspace = io.read_workspace(given) if given else None
         self.by_gates = self.options.label is None and self.options.labels is None
         self.first: Dataset | None = None
         if len({is_fcs(path) for path, _ in files}) > 1:

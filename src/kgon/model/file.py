@@ -18,7 +18,7 @@ from kgon.errors import InputError
 from kgon.model.channels import Channel, Source, Spillover
 from kgon.model.gates import Label, Population
 from kgon.model.levels import Level
-from kgon.model.manual_gates import Hierarchy
+from kgon.model.manual_gates import Hierarchy, Rectangle
 from kgon.model.scales import Scale
 from kgon.regions.base import ALL_DIGITS, Region
 
@@ -88,7 +88,7 @@ def read_model(path: StrPath, build: Callable[[Fields], T]) -> T:
             fields = migrate(fields)
         parsed = msgspec.convert(fields := _own_fields(fields), Fields, dec_hook=_region)
         for name, value in _as_json(parsed).items():
-            if value != fields[name]:  # a default stood in for a lost key, or a number is NaN
+            if value != fields[name]:  # a default stood in for a lost key
                 raise ValueError(f"its field {name!r} is not as kgon writes it")
         return build(parsed)
     except KeyError as error:
@@ -102,15 +102,18 @@ def _own_fields(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_json(fields: Any) -> dict[str, Any]:
-    """As JSON holds them: tuples are lists, and an infinite end is null."""
-    return json.loads(json.dumps(fields, default=_plain), parse_constant=lambda _: None)
+    """As JSON holds them: tuples are lists, and a rectangle's open end is null."""
+    return json.loads(json.dumps(fields, default=_plain, allow_nan=False))
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Region):
         return value.to_dict()
     if isinstance(value, msgspec.Struct):
-        return {"kind": value.__struct_config__.tag, **msgspec.structs.asdict(value)}
+        fields = {"kind": value.__struct_config__.tag, **msgspec.structs.asdict(value)}
+        for key in ("low", "high") if isinstance(value, Rectangle) else ():
+            fields[key] = [None if np.isinf(end) else end for end in fields[key]]
+        return fields
     if isinstance(value, np.generic):
         return value.item()
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
