@@ -49,3 +49,12 @@ def test_a_sample_and_no_time(frontier):
 def test_refusals(frontier):
     frontier("--point", 99).assert_refused("past the curve")
     frontier("--point", 1, "--min-purity", 0.9).assert_refused("one way")
+
+
+def test_a_row_with_a_blank_is_either_counted_or_said_to_be_left_out(capsys, tmp_path):
+    table = write_planted(tmp_path / "rows.csv", 60)
+    table.write_text(table.read_text() + ",0,0,in\n")
+    command = ["frontier", table, "--label=kind", "--positive=in", "--shape=box", "--json"]
+    fixed = kgon(capsys, *command, "--columns=x,y").json
+    assert (fixed["left_out"], fixed["optimal"], fixed["shapes"][-1]["recall"]) == (1, True, 1)
+    assert kgon(capsys, *command, "--dimensions=2").json["left_out"] == 0

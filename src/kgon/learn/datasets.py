@@ -220,6 +220,8 @@ def frontier_dataset(
 ) -> Fit[FrontierFit]:
     """Trace the target's frontier. The rule is shape number `point`, or the best at the `floor`."""
     (code,) = dataset.targets
+    if options["n_columns"] == len(dataset.names) and not dataset.on_disk:
+        dataset = dataset.complete_in(range(len(dataset.names)))  # no shape could take the others
     dataset.check_class(code)
     check_objective("fbeta", beta)
     training, test = dataset.split(holdout, seed)
@@ -248,7 +250,7 @@ def frontier_dataset(
     results = {dataset.classes[code]: FrontierFit(family, curve, chosen, held)}
     proof = Proof(chosen.recall, curve.recall_bound(chosen.precision), curve.optimal)
     fit = _assembled(training, test, results, dataset.other_label(code), proof, curve.stopped)
-    return replace(fit, remarks=remarks)
+    return replace(fit, training=training, remarks=remarks)  # the curve counts every row
 
 
 def gate_dataset(
