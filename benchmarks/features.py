@@ -76,7 +76,7 @@ FITS = {
     ("sides auto", "2 columns"): _fit(f"{ONE} --sides auto", family=kgon.Polygons("auto")),
     ("F1", "2 columns"): _fit(f"{ONE} --objective f1", objective="fbeta"),
     ("MCC", "2 columns"): _fit(f"{ONE} --objective mcc", objective="mcc"),
-    ("floor", "2 columns"): _fit(f"{ONE} --min-purity 0.9", min_precision=0.9),
+    ("floor", "2 columns"): _fit(f"{ONE} --min-purity 0.7", min_precision=0.7),
     ("permutations", "2 columns"): _fit(f"{ONE} --permutations 99", ["function"], permutations=99),
     ("frontier", "2 columns"): {
         "function": lambda frame, y, **limit: kgon.frontier(POLYGON, frame, y > 0, **limit).gap,

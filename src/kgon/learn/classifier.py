@@ -158,7 +158,12 @@ class ShapeClassifier(RuleClassifier):
             inside=None if self.inside is None else self._named_class("inside") == order[0],
             objective=objective,
             exact=exact,
-            **self._options("beta min_precision min_recall n_columns gap n_jobs"),
+            beta=self.beta,
+            min_precision=self.min_precision,
+            min_recall=self.min_recall,
+            n_columns=self.n_columns,
+            gap=self.gap,
+            n_jobs=self.n_jobs,
         )
         *named, self.other_ = self.classes_[order]
         self.results_ = dict(zip(named, results, strict=True))

@@ -98,10 +98,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return {each.name: each for each in self._encoding or () if isinstance(each, Level)}
 
-    def _options(self, names: str) -> dict[str, Any]:
-        """The parameters with these `names`, which go to the fit as they are."""
-        return {name: getattr(self, name) for name in names.split()}
-
     def _axes(self, gate: Gate) -> list[str]:
         names = self.column_names_
         return [names[column] for column in gate.columns]

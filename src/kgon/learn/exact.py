@@ -11,7 +11,7 @@ from kgon.learn.columns import ColumnSearch
 from kgon.learn.histograms import Histograms
 from kgon.learn.objectives import OBJECTIVES, Linear, Maker
 from kgon.learn.objectives.rare import RARE, Rarity
-from kgon.learn.results import Bounds, Chance, FitProgress, ShapeFit, ValidationCurve
+from kgon.learn.results import Chance, FitProgress, MeritBounds, ShapeFit, ValidationCurve
 from kgon.learn.rows import Rows
 from kgon.learn.sizes import USUAL_SIZES, validate
 from kgon.learn.workers import Workers
@@ -51,7 +51,7 @@ class ExactFitting:
         leader, empty = search.leader, Union((), self.used)
         region = leader.shape if isinstance(leader.shape, Region) else empty
         gate = Gate(leader.columns, region, leader.inside)
-        proof = Bounds(
+        proof = MeritBounds(
             leader.merit, search.ceiling, search.ceiling <= leader.merit + search.rounding
         )
         return replace(

@@ -75,7 +75,7 @@ class Chance:
         return f"p = {self.p_value:.3g}"
 
 
-class Bounds(NamedTuple):
+class MeritBounds(NamedTuple):
     """A shape's `merit`, the `ceiling` on its rivals', and whether it is proven the best."""
 
     merit: Fraction
@@ -131,7 +131,7 @@ class ShapeFit:
         gate: Gate,
         rows: Rows,
         goal: Objective,
-        bounds: Bounds,
+        bounds: MeritBounds,
         stopped: str | None,
         seconds: float,
         notes: Sequence[str],

@@ -97,8 +97,15 @@ class GatingClassifier(RuleClassifier):
             {label: code for code, label in enumerate(classes) if code != other and masses[code]},
             weights=sample_weight,
             groups=groups,
-            **self._options("max_gates shape beta min_precision min_recall"),
-            **self._options("exact importance time_limit n_jobs"),
+            max_gates=self.max_gates,
+            shape=self.shape,
+            beta=self.beta,
+            min_precision=self.min_precision,
+            min_recall=self.min_recall,
+            exact=self.exact,
+            importance=self.importance,
+            time_limit=self.time_limit,
+            n_jobs=self.n_jobs,
         )
         stops = (chain.stopped for chain in self.chains_.values())
         warn_stopped("Gating", stops, "; the chains are the best so far.")

@@ -10,7 +10,7 @@ from kgon.families.maximize import DEFAULT_TIME_LIMIT
 from kgon.learn.exact import ExactFitting
 from kgon.learn.objectives import OBJECTIVES, Maker, Objective
 from kgon.learn.objectives.rare import Rarity
-from kgon.learn.results import Bounds, FitProgress, ShapeFit
+from kgon.learn.results import FitProgress, MeritBounds, ShapeFit
 from kgon.learn.rows import Rows
 from kgon.learn.validated.scope import Scope
 from kgon.learn.validated.search import RuleSearch
@@ -48,7 +48,7 @@ class ValidatedFitting:
         family, own = self.scope.family_of(gate.region), self.rows.on(gate.columns)
         goal = search.objective.on(*own.totals)
         scores = own.scores(gate.region.contains(own.points) == gate.inside)
-        bounds = Bounds(self.merit, Fraction(1), not scores.errors)
+        bounds = MeritBounds(self.merit, Fraction(1), not scores.errors)
         exact = ExactFitting(family, own, len(gate.columns), gate.inside, self.gap, self.workers)
         search.stage, seconds = "bounding the training optimum", limit * _BOUND_SHARE
         with budget.part(0 if search.stopped else min(seconds, budget.remaining / 2)) as part:
@@ -58,7 +58,7 @@ class ValidatedFitting:
             elif scores.errors and not part.stopped:
                 rivals = exact.searched(goal.on, part)
                 is_best = rivals.ceiling <= self.merit + rivals.rounding
-                bounds = Bounds(self.merit, rivals.ceiling, is_best)
+                bounds = MeritBounds(self.merit, rivals.ceiling, is_best)
         stopped = "interrupt" if budget.stopped == "interrupt" else search.stopped
         return replace(
             ShapeFit.of(family, gate, self.rows, goal, bounds, stopped, budget.seconds, self.notes),
@@ -102,13 +102,13 @@ class ValidatedFitting:
 
 def _on_floor(
     exact: ExactFitting, goal: Objective, gate: Gate, budget: Budget
-) -> tuple[Gate, Bounds]:
+) -> tuple[Gate, MeritBounds]:
     """In place of a `gate` that misses its floor, what the exact solver finds on its columns."""
     rivals = exact.searched(goal.on, budget)
     rivals.place(budget)
     shape, merit = rivals.leader.shape, rivals.leader.merit
     region = shape if isinstance(shape, Region) else Union((), len(gate.columns))
-    bounds = Bounds(merit, rivals.ceiling, rivals.ceiling <= merit + rivals.rounding)
+    bounds = MeritBounds(merit, rivals.ceiling, rivals.ceiling <= merit + rivals.rounding)
     return Gate(gate.columns, region, rivals.leader.inside), bounds
 
 
