@@ -54,6 +54,7 @@ def long_and_wide():
 @case
 def either_inside():
     """What it costs a fit to rule out the other class inside, which `maximize` does not try."""
+    warnings.filterwarnings("ignore", "The search was stopped")
     for family, dimension, _ in FAMILIES[3:]:
         points, weights = make("far outlier", 1_000_000, dimension)
         fit_shape(family, points[::10], weights[::10] > 0, time_limit=1)

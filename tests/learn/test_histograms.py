@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kgon import Boxes
+from kgon import Boxes, Halfspaces, frontier
 from kgon.learn import columns, fit_shape, histograms, workers
 from kgon.learn.rows import Rows
 from tests.support import grid_cases
@@ -52,3 +52,11 @@ def test_it_spares_most_trials_and_keeps_the_answer(monkeypatch):
     plain = fit_shape(Boxes(), points, positive, n_columns=2, time_limit=None)
     assert (screened.columns, screened.region) == (plain.columns, plain.region)
     assert screened.solution.optimal
+
+
+def test_a_bound_on_weights_that_add_up_to_one_is_not_rounded_down():
+    points = np.random.default_rng(0).normal(size=(3000, 5))
+    positive, weights = points[:, 1] + points[:, 3] > 0.5, np.full(3000, 1 / 3000)
+    options = {"weights": weights, "n_columns": 2}
+    assert frontier(Halfspaces(), points, positive, **options).recall_bound(0.9) == 1
+    assert fit_shape(Halfspaces(), points, positive, min_precision=0.3, **options).score == 1

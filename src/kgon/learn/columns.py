@@ -374,7 +374,7 @@ class ColumnSearch:
             weights *= self.rows.complete(columns)
         for resolution in self._resolutions():
             bound = min(self._histograms.convex_bound(columns, weights, resolution), coarser)
-            bound = math.floor(bound) if prices.numbers == "whole" else bound
+            bound = math.floor(bound) if prices.numbers == "whole" and self.rows.whole else bound
             is_cheap = (2 * resolution) ** 3 < _STEPS_A_ROW * len(self.rows)
             hope = math.inf if is_cheap else coarser - bound  # as each step gains half the last
             if budget.stopped or not 0 < bound - float(beat) <= hope:

@@ -161,7 +161,7 @@ def _classes_of_wrapper(estimator: BaseEstimator) -> list[Any] | None:
         encoders = [each for each in variables.values() if isinstance(each, LabelEncoder)]
         owners = [variables.get("self"), variables.get("estimator")]
         for labelled in (owners[0], *encoders):
-            classes = getattr(labelled, "__dict__", {}).get("classes_")
+            classes: Any = getattr(labelled, "__dict__", {}).get("classes_")
             recodes = isinstance(classes, np.ndarray) and classes.tolist() != [*range(len(classes))]
             if recodes and (thread == threading.get_ident() or _holds(owners, estimator)):
                 return classes.tolist()

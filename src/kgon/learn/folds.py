@@ -34,6 +34,6 @@ class Folds(NamedTuple):
         return cls(np.array(dealt, np.bool_) if copies is None else np.array(dealt) / copies, False)
 
 
-def simplest(losses: Floats, doubts: Floats) -> int:
+def simplest(losses: Floats, doubts: NDArray[Any]) -> int:
     """The option with the least loss, once each is charged its `doubts` times the loss's noise."""
     return int(np.argmin(losses + np.sqrt(losses.min() + 1) * doubts))

@@ -87,7 +87,7 @@ class Design:
                 interest *= np.interp(heights, [-8, -2], [_SLIP, 1])
             interest[rows.positive] = interest[~rows.positive].mean() / 3  # a quarter of the sample
         few, drawn = rows.sample(most, np.random.default_rng(0), interest)
-        evidence = rows.copies[drawn] @ few.positive
+        evidence = float(rows.copies[drawn] @ few.positive)
         return SoftLoss.of(few, self.units, self.settings.beta, evidence), drawn
 
     def _improvements(self) -> Iterator[tuple[ChainSearch, SoftChain]]:

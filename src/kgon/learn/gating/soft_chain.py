@@ -52,7 +52,8 @@ class SoftChain(SoftShape):
         return gates
 
     def without(self, sides: Sequence[int]) -> Self:
-        return type(self)(*(np.delete(x, sides, 0) for x in (self.planes, self.free, self.parts)))
+        kept = np.delete(np.arange(len(self)), sides)
+        return type(self)(self.planes[kept], self.free[kept], self.parts[kept])
 
     def straightened(self, side: int, pivot: Floats) -> Self:
         """With one side turned upright, to the nearer axis, about the point `pivot`."""
@@ -64,7 +65,7 @@ class SoftChain(SoftShape):
 
     def split(self, side: int, pivot: Floats) -> Self:
         """With one slanted side bent into two at the point `pivot`."""
-        plane, (x, y) = self.planes[side], np.flatnonzero(self.terms[side])
+        plane, (x, y) = self.planes[side], np.flatnonzero(self.terms[side]).tolist()
         bend = np.zeros(len(plane))
         bend[[x, y, -1]] = -plane[y], plane[x], plane[y] * pivot[x] - plane[x] * pivot[y]
         halves = plane + _BEND * np.array([bend, -bend])

@@ -81,7 +81,7 @@ def validate(
     curves = [curve_on(rows.where(unseen), units, chain) for unseen, chain in tests]
     curve = [Scores.pooled(parts) for parts in zip(*curves, strict=True)]
     if floor:  # by one standard error to spare, if that can be had
-        evidence = rows.copies @ rows.positive
+        evidence = float(rows.copies @ rows.positive)
         spare = math.sqrt(floor.least * (1 - floor.least) / evidence)
         fewest = min(_FEWEST_ROWS / evidence, 1 / 2)  # fewer rows meet a floor by chance
         sound = [x if x.recall >= fewest else Scores(0, 0, 0, 0) for x in curve]
