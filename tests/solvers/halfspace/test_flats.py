@@ -136,3 +136,13 @@ def test_flats_rule_out_degenerate_cones_and_never_the_best_one(monkeypatch):
         optimum = solved(flats.search_flats, points, weights).value
         assert solved(search_cones, points, weights, floor=optimum - 1).value == optimum
     assert set(verdicts) == {False, True}
+
+
+@pytest.mark.parametrize(("dimension", "lifted"), [(1, False), (2, False), (3, False), (2, True)])
+def test_a_guess_before_the_cones_changes_no_optimum(dimension, lifted, monkeypatch, by_cones):
+    monkeypatch.setattr(halfspace, "QUICK_WORK", 0)
+    monkeypatch.setattr(halfspace, "_LONG", 0)
+    for points, weights in [blobs(90, dimension), *(tied(40, dimension, s) for s in (0, 2, 4))]:
+        halfspace.solve(points, weights, search := Search(weights), lifted)
+        optimum = solved(flats.search_flats, points, weights, lifted).value
+        assert search.bound == weights @ chosen(search.best[1], len(points)) == optimum
