@@ -96,3 +96,27 @@ def many_columns():
     yield "4 planted faces, 5,000 × 10", verdict(*measured)
     measured = timed(kgon.maximize, kgon.Polyhedra(4), *planted(1_000_000, 30, 0.02))
     yield "4 planted faces, 1,000,000 × 30, 2% flipped", verdict(*measured)
+
+
+@case
+def conflicts():
+    """Bounds in six and eight columns, as time goes on."""
+    rng = np.random.default_rng(0)
+    points = rng.random((2000, 8))
+    inside = (points[:, :4] > [0.6, 0.2, 0.2, 0.2]).all(axis=1)
+    inside |= (points[:, 0] < 0.35) & (points[:, 4:] < 0.8).all(axis=1)
+    boxes, flipped = kgon.Unions(kgon.Boxes(), 2), rng.random(2000) < 0.05
+    inputs = {
+        "2 planted boxes, 2,000 × 8, 5% flipped": (
+            boxes,
+            points,
+            np.where(inside ^ flipped, 1, -1),
+        ),
+        "2 boxes, blobs 2,000 × 6": (boxes, *blobs(2000, 6)),
+        "4 planted faces, 3,000 × 6, 5% flipped": (kgon.Polyhedra(4), *planted(3000, 6, 0.05)),
+    }
+    for name, (family, points, weights) in inputs.items():
+        runs = [kgon.maximize(family, points, weights, gap=0, time_limit=x) for x in (2, 15)]
+        short, long = ((weights > 0).sum() - run.bound for run in runs)
+        errors = (weights > 0).sum() - runs[-1].value
+        yield name, f"{errors:,.0f} errors; at least {short:,.0f} in 2 s, {long:,.0f} in 15 s"

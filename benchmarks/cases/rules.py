@@ -6,7 +6,7 @@ seven tests. PRIM gives a series of boxes, of which the one with the best traini
 
 import resource
 import warnings
-from statistics import fmean, geometric_mean
+from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
@@ -121,20 +121,56 @@ def _prim(points, positive):
     return f1_score(positive[1::2], inside[1::2])
 
 
+def _box_scores(points, positive):
+    """The test F1 of one box, of three, and of PRIM."""
+    options = {"objective": "fbeta", "inside": 1, "n_columns": "auto", "gap": 0.99}
+    families = kgon.Boxes(), kgon.Unions(kgon.Boxes(), 3)
+    runs = [_tested(kgon.ShapeClassifier(x, **options), points, positive) for x in families]
+    return [*(f1_score(positive[1::2], said) for said, _ in runs), _prim(points, positive)]
+
+
+def _mean_scores(scores):
+    return "F1: one {:.3f}, three {:.3f}, PRIM {:.3f}".format(*np.mean(scores, axis=0))
+
+
 @case
 def boxes():
-    scores, options = [], {"objective": "fbeta", "inside": 1, "n_columns": "auto", "gap": 0.99}
+    scores = []
     for name, load in (TABLES | OTHER_TABLES).items():
-        points, positive = load()
-        families = kgon.Boxes(), kgon.Unions(kgon.Boxes(), 3)
-        runs = [_tested(kgon.ShapeClassifier(x, **options), points, positive) for x in families]
-        scores.append(
-            [*(f1_score(positive[1::2], said) for said, _ in runs), _prim(points, positive)]
+        scores.append(_box_scores(*load()))
+        yield f"boxes on {name}", _mean_scores(scores[-1:])
+    yield "boxes, on average", _mean_scores(scores)
+
+
+@case
+def box_splits():
+    """On a few hundred rows, the split alone moves F1 by more than the methods differ."""
+    for name in ("breast cancer", "haberman", "wine 1", "diabetes above 140"):
+        points, positive = (TABLES | OTHER_TABLES)[name]()
+        orders = (np.random.default_rng(seed).permutation(len(points)) for seed in range(100, 120))
+        scores = [_box_scores(points[order], positive[order]) for order in orders]
+        yield f"boxes on {name}, mean of 20 splits", _mean_scores(scores)
+
+
+@case
+def hard_table():
+    """A curved edge in 20 directions, which takes every face and term that there is."""
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(100_000, 40))
+    hidden = points @ rng.normal(size=(40, 20)) / 6
+    signal = np.tanh(2 * hidden[:, :10]).sum(axis=1) + (hidden[:, 10:15] * hidden[:, 15:]).sum(
+        axis=1
+    )
+    positive = signal + rng.normal(size=len(points)) / 2 > 0
+    kgon.ShapeClassifier("auto").fit(*events(300, 5, 0.3))  # loads the kernels
+    warnings.filterwarnings("ignore", "The search")
+    for limit in (30, 5):
+        said, seconds = _tested(
+            model := kgon.ShapeClassifier("auto", time_limit=limit), points, positive
         )
-        one, three, theirs = scores[-1]
-        yield f"boxes on {name}", f"F1: one {one:.3f}, three {three:.3f}, PRIM {theirs:.3f}"
-    one, three, theirs = map(fmean, np.transpose(scores))
-    yield "boxes, on average", f"F1: one {one:.3f}, three {three:.3f}, PRIM {theirs:.3f}"
+        ending = "cut short" if model.solution_.stopped else "finished"
+        measured = f"{seconds:.3g} s, {ending}, test error {(said != positive[1::2]).mean():.1%}"
+        yield f"auto on 50,000 rows × 40 columns, limit {limit} s", measured
 
 
 @case

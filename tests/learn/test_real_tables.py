@@ -207,6 +207,14 @@ def test_numbered_columns_may_hold_text_and_truths_may_be_blank():
         assert (to_model(model).predict(frame) == model.predict(frame)).all()
 
 
+def test_truths_are_plain_numbers():
+    frame = pd.DataFrame({"u": pd.array([True, False] * 10)})
+    model = kgon.ShapeClassifier(kgon.Boxes()).fit(frame, [1, 0] * 10)
+    assert model.predict(frame).tolist() == [1, 0] * 10
+    with pytest.warns(UserWarning, match="feature names"):
+        assert model.predict([[1], [0]]).tolist() == [1, 0]
+
+
 def overlapping_classes():
     rng = np.random.default_rng(0)
     labels = np.repeat([0, 1, 2, 3], [40, 50, 60, 90])

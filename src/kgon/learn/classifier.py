@@ -291,7 +291,8 @@ class ShapeClassifier(RuleClassifier):
             if result.solution.optimal:
                 proof = "proven optimal" if result.exact else f"proven: no {rivals} does better"
             aim = "Aimed at new rows, not at the training optimum. " * (not result.exact)
-            whose = f" of {label} against the later classes" * (len(self.results_) > 1)
+            rest = "rows that reach it" if result.goal.floor else "later classes"
+            whose = f" of {label} against the {rest}" * (len(self.results_) > 1)
             verdicts.append(
                 f"{aim}Training {result.goal.title}{whose}: {result.score:,.7g} ({proof})."
             )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,18 +23,16 @@ def encoding_of(frame: Any, coded: bool) -> Columns | None:
     named, columns = _by_name(frame), Columns()
     for name, column in named.items():
         columns += _levels(name, column, coded) or [name]
-    # Pandas' truths may be blank, and then turn into numbers only column by column.
-    has_truths = any(str(column.dtype) == "boolean" for column in named.values())
-    return columns if has_truths or columns != list(named) else None
+    return None if columns == list(named) else columns
 
 
 def _by_name(frame: Any) -> dict[str, Any]:
     """The columns of a frame whose names are distinct. Numbered ones are x0, x1 and so on."""
     names = list(getattr(frame, "columns", ()))
-    worded = {isinstance(name, str) for name in names}
-    if len(worded) > 1 or len(set(names)) < len(names):
-        return {}
-    return {x if True in worded else f"x{place}": frame[x] for place, x in enumerate(names)}
+    if all(isinstance(name, Integral) for name in names) and len(set(names)) == len(names):
+        return {f"x{place}": frame[name] for place, name in enumerate(names)}
+    is_named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return {name: frame[name] for name in names} if is_named else {}
 
 
 def _levels(name: str, column: Any, coded: bool) -> list[Level]:

@@ -66,7 +66,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         else:
             table, labels = validate_data(self, X, y, **self._checks)
         if table.dtype == np.float64 and not encoding:
-            as_floats(X, ordered=ordered)  # refuses numbers that the cast has changed
+            # Pandas' truths are safe, and their blanks are no NaN to NumPy.
+            numbers = X.select_dtypes(exclude="boolean") if hasattr(X, "select_dtypes") else X
+            as_floats(numbers, ordered=ordered)  # refuses numbers that the cast has changed
         self._encoding = encoding
         self.extent_ = np.nan_to_num([np.fmin.reduce(table), np.fmax.reduce(table)]).astype(float)
         return table, labels

@@ -47,13 +47,7 @@ class ExactFitting:
         left = max(budget.remaining - PLACING_SECONDS * len(self.rows), 0.8 * budget.remaining)
         with budget.part(left / (2 if self.permutations else 1)) as part:
             search = self.searched(maker, part)
-        search.place(budget)
-        leader, empty = search.leader, Union((), self.used)
-        region = leader.shape if isinstance(leader.shape, Region) else empty
-        gate = Gate(leader.columns, region, leader.inside)
-        proof = MeritBounds(
-            leader.merit, search.ceiling, search.ceiling <= leader.merit + search.rounding
-        )
+        gate, proof = self.placed(search, budget)
         return replace(
             ShapeFit.of(
                 search.family,
@@ -71,6 +65,14 @@ class ExactFitting:
             size_choices=self.family.largest_size if self.family.chooses_size else 1,
             orientations=2 if self.inside is None else 1,
         )
+
+    def placed(self, search: ColumnSearch, budget: Budget) -> tuple[Gate, MeritBounds]:
+        """The leader of a search that has ended, and what is proven of it."""
+        search.place(budget)
+        leader, ceiling = search.leader, search.ceiling
+        region = leader.shape if isinstance(leader.shape, Region) else Union((), self.used)
+        proof = MeritBounds(leader.merit, ceiling, ceiling <= leader.merit + search.rounding)
+        return Gate(leader.columns, region, leader.inside), proof
 
     def searched(self, maker: Maker | None, budget: Budget) -> ColumnSearch:
         """The search at its end. Its leader has yet to be placed."""

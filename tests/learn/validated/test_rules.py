@@ -262,3 +262,13 @@ def test_a_box_gets_a_side_on_each_of_several_like_columns():
         assert len(fit.columns) <= fit.validation.chosen
         lengths.append(len(fit.columns))
     assert np.mean(lengths) > 3
+
+
+def test_a_floor_is_sought_in_all_columns_and_never_proven_out_of_reach():
+    rng = np.random.default_rng(0)
+    points, positive = rng.integers(0, 4, (300, 3)), rng.random(300) < 0.5
+    assert fit_shape(kgon.Boxes(), points, positive, min_precision=0.9).meets_floor
+    assert fit_shape("auto", points, positive, min_precision=0.9).meets_floor
+    fit = fit_shape("auto", points[:, :1], positive, min_precision=0.9)
+    assert "None was found" in fit.note
+    assert not fit.scores.selected

@@ -57,7 +57,8 @@ class ClassesReport(Report[ShapeFit]):
             if result.score_bound != result.goal.score(Fraction(1)):  # which would say nothing
                 score += f"; no {result.family.title} on these columns does better than "
                 score += f"{result.score_bound:,.4g}"
-            say(f"  Against the later classes, {score}.")
+            rest = "rows that reach it" if result.goal.floor else "later classes"
+            say(f"  Against the {rest}, {score}.")
             if table := result.validation_table():
                 say_table(table)
         say()

@@ -141,10 +141,8 @@ class RuleDesign:
             return shape
         return with_clear_terms(growth.rows, growth.dense(shape), _LEAST_GAIN)
 
-    def bagged(
-        self, shape: SoftShape, others: list[tuple[Self, SoftShape]], density: Density
-    ) -> SoftShape:
-        """Boxes that also have the sides that other designs gave them, where those save an error.
+    def bagged(self, shape: SoftShape, others: list[Self], density: Density) -> SoftShape:
+        """Boxes that also have the sides that other designs gave them.
 
         Few rows cannot tell which of several like columns is best. A side on each, placed wide of
         the class, does better on new rows than a tight side on one.
@@ -154,7 +152,7 @@ class RuleDesign:
             return shape
         table, bagged = growth.rows.table, shape
         own = shape.part_depths(table) >= 0
-        for other in (x for design, x in others if np.array_equal(design.columns, self.columns)):
+        for other in (x.best(density) for x in others if np.array_equal(x.columns, self.columns)):
             for number, held in enumerate(other.part_depths(table) >= 0):
                 overlaps = (own & held).sum(axis=1) / (own | held).sum(axis=1).clip(min=1)
                 if overlaps[part := int(overlaps.argmax())] > _SAME_PART:

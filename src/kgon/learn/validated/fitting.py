@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from kgon.errors import InputError
+from kgon.families import Boxes, Family
 from kgon.families.maximize import DEFAULT_TIME_LIMIT
 from kgon.learn.exact import ExactFitting
 from kgon.learn.objectives import OBJECTIVES, Maker, Objective
@@ -17,10 +18,11 @@ from kgon.learn.validated.search import RuleSearch
 from kgon.learn.workers import Workers
 from kgon.model.gates import Gate
 from kgon.model.scores import Scores
-from kgon.regions import Region, Union
+from kgon.regions import Union
 from kgon.solvers.budget import Budget
 
 _RARE = Fraction(1, 10)  # above this share, a rule that is worse than a guess surprises more
+_BOX_COLUMNS = 12  # up to which the exact solver soon has a box that meets a floor
 _BOUND_SHARE = 1 / 15  # of the time limit
 
 
@@ -49,14 +51,13 @@ class ValidatedFitting:
         goal = search.objective.on(*own.totals)
         scores = own.scores(gate.region.contains(own.points) == gate.inside)
         bounds = MeritBounds(self.merit, Fraction(1), not scores.errors)
-        exact = ExactFitting(family, own, len(gate.columns), gate.inside, self.gap, self.workers)
         search.stage, seconds = "bounding the training optimum", limit * _BOUND_SHARE
         with budget.part(0 if search.stopped else min(seconds, budget.remaining / 2)) as part:
             if goal.floor and not goal.floor.is_met(scores):
-                gate, bounds = _on_floor(exact, goal, gate, part)
+                family, gate, bounds = self._on_floor(family, gate, goal, part)
                 search.curve = None
             elif scores.errors and not part.stopped:
-                rivals = exact.searched(goal.on, part)
+                rivals = self._exact(family, own, gate.inside).searched(goal.on, part)
                 is_best = rivals.ceiling <= self.merit + rivals.rounding
                 bounds = MeritBounds(self.merit, rivals.ceiling, is_best)
         stopped = "interrupt" if budget.stopped == "interrupt" else search.stopped
@@ -91,6 +92,28 @@ class ValidatedFitting:
         self.merit = search.objective.on(*own.totals).merit(*counts)
         return search, gate
 
+    def _exact(self, family: Family, rows: Rows, inside: bool) -> ExactFitting:
+        return ExactFitting(family, rows, rows.points.shape[1], inside, self.gap, self.workers)
+
+    def _on_floor(
+        self, family: Family, gate: Gate, goal: Objective, budget: Budget
+    ) -> tuple[Family, Gate, MeritBounds]:
+        """In place of a `gate` that misses its floor, what the exact solver finds.
+
+        That is a box on all columns if they are few, and else a shape on those of the gate.
+        """
+        columns, inside, width = gate.columns, gate.inside, self.rows.points.shape[1]
+        is_few = width <= min(self.scope.most_columns, _BOX_COLUMNS)
+        if is_few and self.scope.family in (None, Boxes()) and not self.rows.has_blanks.any():
+            family, columns, inside = Boxes(), tuple(range(width)), inside or self.inside is None
+        exact = self._exact(family, self.rows.on(columns), inside)
+        gate, bounds = exact.placed(exact.searched(goal.on, budget), budget)
+        own = exact.rows
+        scores = own.scores(gate.region.contains(own.points) == gate.inside)
+        # That one family has no such shape on these columns does not put the floor out of reach.
+        is_best = bounds.optimal and bool(goal.floor and goal.floor.is_met(scores))
+        return family, replace(gate, columns=columns), bounds._replace(optimal=is_best)
+
     def _constant(self, search: RuleSearch) -> Gate:
         """The empty shape, with the class inside that is better left out."""
         goal, rows, width = search.objective, self.rows, self.rows.points.shape[1]
@@ -98,18 +121,6 @@ class ValidatedFitting:
         columns = range(width) if self.scope.keeps_columns else [int(rows.has_blanks.argmin())]
         inside = max(search.insides, key=merits.__getitem__)
         return Gate(tuple(columns), Union((), len(columns)), inside)
-
-
-def _on_floor(
-    exact: ExactFitting, goal: Objective, gate: Gate, budget: Budget
-) -> tuple[Gate, MeritBounds]:
-    """In place of a `gate` that misses its floor, what the exact solver finds on its columns."""
-    rivals = exact.searched(goal.on, budget)
-    rivals.place(budget)
-    shape, merit = rivals.leader.shape, rivals.leader.merit
-    region = shape if isinstance(shape, Region) else Union((), len(gate.columns))
-    bounds = MeritBounds(merit, rivals.ceiling, rivals.ceiling <= merit + rivals.rounding)
-    return Gate(gate.columns, region, rivals.leader.inside), bounds
 
 
 def _beats_a_guess(search: RuleSearch) -> bool:

@@ -85,7 +85,7 @@ def length_curve(
     # For each length: the design's shape, and then those of the folds that speak for it.
     shapes = dict(zip(lengths, zip(own, *ladders, strict=True), strict=True))
     shape, *rivals = shapes[chosen]
-    bagged = design.bagged(shape, list(zip(others, rivals, strict=False)), density)
+    bagged = design.bagged(shape, others, density)
     if len(bagged) > chosen:
         chosen = len(bagged)
         shapes[chosen] = (bagged, *rivals)

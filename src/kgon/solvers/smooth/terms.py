@@ -35,11 +35,18 @@ def with_clear_terms(rows: SoftRows, shape: SoftShape, least: float) -> SoftShap
 
 
 def without_idle_faces(rows: SoftRows, shape: SoftShape) -> SoftShape:
-    """Without the faces that only blur the edge, and save no error."""
-    errors = rows.errors(shape)
+    """Without the faces that only blur the edge, and save no error.
+
+    The side of a box stays if it decides any row, as it costs little to read and steadies the box.
+    """
+    is_upright = shape.terms.sum() == len(shape)
+    inside, errors = shape.contains(rows.table), rows.errors(shape)
     for face in reversed(range(len(shape))):
-        simpler = shape.only(np.arange(len(shape)) != face)
-        if len(simpler) and (fewer := rows.errors(simpler)) <= errors:
+        if not len(simpler := shape.only(np.arange(len(shape)) != face)):
+            break
+        if is_upright:
+            shape = simpler if np.array_equal(simpler.contains(rows.table), inside) else shape
+        elif (fewer := rows.errors(simpler)) <= errors:
             shape, errors = simpler, fewer
     return shape
 
