@@ -71,3 +71,9 @@ def test_a_class_of_one_row():
 def test_maximize_has_no_labels_to_validate_on():
     with pytest.raises(InputError, match="auto"):
         maximize(Polygons("auto"), [[0, 0]], [1])
+
+
+@pytest.mark.parametrize("sides", [3, 5])
+def test_local_search_finds_the_planted_size_on_many_points(sides):
+    fit = fit_shape(Polygons("auto"), *planted_polygon(sides, 0, 6000), gap=0.2, time_limit=None)
+    assert fit.family.sides == sides

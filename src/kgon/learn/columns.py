@@ -18,7 +18,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import Self
 
@@ -33,7 +33,7 @@ from kgon.learn.objectives import Linear, Objective
 from kgon.learn.results import RunnerUp
 from kgon.learn.rows import Rows
 from kgon.learn.tradeoff import Candidate, Plan, Trials, rounding_of
-from kgon.learn.workers import Workers
+from kgon.learn.workers import SHORTEST_SLICE, Workers
 from kgon.regions import Region
 from kgon.solvers.budget import Budget
 
@@ -42,7 +42,10 @@ _FAVOURITES = 8  # choices of columns that are searched before the others
 _ROUGH, _CLOSE = Fraction(1, 10), Fraction(1, 40)  # tolerances of the early passes, in merit
 _GUESSED = 300  # rows, from which a proof costs more than a few local searches
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256  # in the first pass, what is to be beaten rises fast
-_LONG, _SAMPLE = 50_000, 10_000  # distinct rows from which the first pass is on a sample; its size
+_LONG, _SAMPLE = (
+    50_000,
+    10_000,
+)  # distinct points from which the first pass is on a sample; its size
 _SCREENED = 20_000  # rows times choices of columns, from which histograms repay their compiling
 _STEPS_A_ROW = 50  # a histogram bound of no more steps costs far less than a trial
 _SPLIT_ROWS = 200_000  # rows times the splits of a candidate that are made by default
@@ -106,6 +109,11 @@ class ColumnSearch:
             self.unseen -= 1
             yield from fresh
 
+    @cached_property
+    def _is_long(self) -> bool:
+        first = self._favourites[0].columns
+        return len(self.rows) > _LONG and len(self.prepared(first).points) > _LONG
+
     @property
     def leader(self) -> Candidate:
         return self._best[0]
@@ -142,9 +150,8 @@ class ColumnSearch:
 
     def start(self, budget: Budget, floor: Fraction | None = None) -> None:
         """Search the favourites roughly. Merits of at most `floor` are of no interest."""
-        if len(self.rows) > _LONG:
-            with budget.part(budget.remaining / 6) as part:
-                self._try_sample(part, floor)
+        if self._is_long:
+            self._try_sample(budget, floor)
         if self.leader.empty or self.leader.merit <= (floor or 0):  # a sample may miss a cluster
             self.sampled = {}
             self._first_pass(_ROUGH, budget, floor)
@@ -158,15 +165,14 @@ class ColumnSearch:
         choices = np.array([*dict.fromkeys(each.columns for each in self._favourites)])
         used = np.unique(choices)
         rows = replace(self.rows, points=self.rows.points.take(used, axis=1), groups=None).merged()
-        if len(rows) <= _LONG:
-            return
         rows, _ = rows.sample(_SAMPLE, np.random.default_rng(0))
         choices = used.searchsorted(choices)
         if not all(min(rows.on(choice).totals) for choice in choices):
             return
         objective = self.objective.on(*rows.totals)
         pilot = _search(self.family, rows, objective, choices, self._orientations, self._workers)
-        pilot._first_pass(2 * _ROUGH, budget, floor)
+        with budget.part(max(budget.remaining / 6, SHORTEST_SLICE / 2)) as part:
+            pilot._first_pass(2 * _ROUGH, part, floor)
         self.sampled = dict(zip(self._favourites, pilot._favourites, strict=True))
         for each, found in self.sampled.items():
             if isinstance(found.shape, Result):
@@ -183,7 +189,7 @@ class ColumnSearch:
         rivals = self._rivals()
         if close and (len(rivals) > 1 or not self.objective.one_slope):
             self._pass([each for each in rivals if not each.slow], _CLOSE, budget, 1 / 4)
-        if self.sampled:  # the gap is that of the worst bound, so each rival gets its turn
+        if self._is_long:  # the gap is that of the worst bound, so each rival gets its turn
             self._pass(self._rivals()[::-1], Fraction(0), budget, None)
         self._pass(self._rivals(), Fraction(0), budget, 1)
         self._pass(self._splitting(self._rivals()), Fraction(0), budget, 1)
@@ -354,7 +360,7 @@ class ColumnSearch:
     def _resolutions(self) -> tuple[int, ...]:
         """The histograms whose bound holds for the family, and costs less than a trial would."""
         (count, used), rows = self.choices.shape, len(self.rows)
-        alone = count == 1 and not self.sampled
+        alone = count == 1 and not self._is_long
         if used != 2 or alone or count * rows < _SCREENED or not self.family.convex:
             return ()
         if self.family.size_name and not self.family.is_halfspace:  # many sides cost the most
