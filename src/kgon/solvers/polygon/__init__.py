@@ -55,7 +55,7 @@ def search_locally(points: Floats, weights: Integers, sides: int | None, search:
     if _collinear(points):
         solve_as_parts(weights, 1, search)
     else:
-        effort = max(8e6 if search.slack else 5e7, 50 * len(points))
+        effort = max(1.5e7 if search.slack else 1.2e8, 50 * len(points))
         from_best(Task(points, weights, sides or _MOST_SIDES, search), effort)
 
 

@@ -20,7 +20,7 @@ from kgon.solvers.search import Search, Step, branch_and_bound
 
 _HULLS_FIRST = 3e7  # their cost, below which nothing else is tried
 _HULLS_PAY = 8e8  # and below which they may be quicker even for a strong optimum
-_FIRST_EFFORT = 4e6  # of local search
+_FIRST_EFFORT = 8e6  # of local search
 _CELL_COST = 12_000  # of refining one cell, with a margin
 _WEDGE_SHARE = 0.6  # about what a wedge holds of the positives around a central anchor
 _WORTH_HISTOGRAM = 20_000  # points

@@ -11,14 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kgon.arrays import Floats, Integers
-from kgon.compile.jit import inner_kernel, kernel
+from kgon.compile.jit import kernel
 from kgon.geometry.vectors import new_table
 from kgon.solvers.polygon.candidates import BEGIN, END, Candidates
 from kgon.solvers.polygon.polar import SLOP, TURN, Polar
 from kgon.solvers.polygon.sectors import Sectors
 
 MEMBERS = 16
-CLOSE = 0.3  # a side with a smaller ρ runs nearly along the radius for most of its length
+CLOSE = 0.25
+"""A side with a smaller ρ runs nearly along the radius for most of its length. This is an edge of
+the bundles' rows at every level, as one that straddled it would let paths get around the rule."""
 BUNDLE = np.dtype(
     [
         *((name, np.float64) for name in ("theta_low", "theta_high", "rho_low", "rho_high")),
@@ -42,7 +44,6 @@ BUNDLE = np.dtype(
         ("latest", np.int32, 2),
         ("won", np.int32, 2),  # the window in which the sweep under way has met winning paths
         ("foot", np.int32, 2),  # the first and last border that may hold the angle θ
-        ("footed", np.uint8, 2),  # whether each sweep has met a winning path along its foot
         ("seam", np.uint8, 2),
         ("late", np.bool_),  # it may close and cannot open, or else the reverse
     ],
@@ -130,15 +131,3 @@ def set_borders(records: np.ndarray, sectors: Sectors) -> None:
 def steps_of(records: np.ndarray) -> Integers:
     """The sectors that each bundle touches. Their sum is the work of one sweep."""
     return np.maximum(records["last"] - records["first"] + 1, 0)
-
-
-@inner_kernel
-def halves_of(bundle: np.record, end: int, border: int) -> tuple[int, int]:
-    """The range of a table's two halves in which the bundle may begin or end at a border.
-
-    A close side reaches so many bins that a path could run along it the wrong way. But a side that
-    begins past its foot follows one with no larger ρ, and one that ends before its foot is followed
-    by one. So a close side does either only in the second half, which is for close sides alone.
-    """
-    away = border > bundle.foot[1] if end == BEGIN else border < bundle.foot[0]
-    return int(away and bundle.rho_high < CLOSE), 1 + int(bundle.rho_low < CLOSE)

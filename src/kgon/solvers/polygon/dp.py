@@ -28,9 +28,17 @@ from kgon.geometry.vectors import (
     shifted,
     store,
 )
-from kgon.solvers.polygon.bundles import MEMBERS, Bundles, halves_of
+from kgon.solvers.polygon.bundles import MEMBERS, Bundles
 from kgon.solvers.polygon.candidates import BEGIN, END
-from kgon.solvers.polygon.gains import CORNER, GAIN, Reach, Table, note_gains, note_reach
+from kgon.solvers.polygon.gains import (
+    CORNER,
+    GAIN,
+    Reach,
+    Table,
+    note_gains,
+    note_reach,
+    vertex_bins,
+)
 from kgon.solvers.polygon.sectors import Contents, Grid
 
 # A bundle's vectors in `Sweep.state`. Members are visited only in sectors that tell them apart.
@@ -40,8 +48,7 @@ _TOP = 2 * MEMBERS  # the paths that are on any member
 _FRESH = _TOP + 1  # those that came on since the last visit
 _REST = _TOP + 2  # the ways to finish from the last visit
 _SHARED = _TOP + 3  # the whole paths that any member may take
-_EARLY = _TOP + 4  # the paths that came on no later than at the foot
-STATE = _TOP + 5
+STATE = _TOP + 4
 
 
 class Sweep(NamedTuple):
@@ -113,13 +120,11 @@ def sweep_columns(
                 if (visit | sweep.keeps_gains) & (not bundle.known):
                     note_gains(points, contents, bundles, b, near, far, sweep.gains, slot)
                 entering = _enter(bundle, sector - ahead, sweep, reach, opposite)
-                gain = corner = bins[unsigned(near)].below
                 if visit:
-                    leaving, gain, corner = _visit(bundle, entering, sweep, slot)
+                    leaving = _visit(bundle, entering, sweep, slot)
                 else:
-                    leaving = _pass_by(bundle, entering, sweep.state, gain)
-                early = _early(bundle, sector - ahead, sweep, leaving, gain, corner)
-                _leave(bundle, sector - 1 + ahead, sweep, reach, opposite, leaving, early, visit)
+                    leaving = _pass_by(bundle, entering, sweep.state, bins[unsigned(near)].below)
+                _leave(bundle, sector - 1 + ahead, sweep, reach, opposite, leaving, visit)
         for b in range(start, stop):
             if records[b].first <= records[b].last:
                 _arrive(records[b], bundles.members, sweep, opposite)
@@ -162,7 +167,6 @@ def _enter(bundle: np.record, border: int, sweep: Sweep, reach: Reach, opposite:
         if lanes_above(whole, opposite.cutoff):
             _widen_won(bundle, border)
             _raise(sweep.state, bundle.state + _SHARED, whole)
-            bundle.footed[sweep.towards] |= bundle.foot[0] <= border <= bundle.foot[1]
     return entering if _puts_off(bundle, sweep) else shifted(entering)
 
 
@@ -174,18 +178,17 @@ def _leave(
     reach: Reach,
     opposite: Opposite,
     leaving: Any,
-    early: Any,
     visited: bool,
 ) -> None:
     """Write the paths that may leave the bundle at this border, and note those that can win."""
     ahead, vectors, state = sweep.towards, sweep.state, bundle.state
     if not _in_window(bundle, ahead, border):
         return
-    span, put_off = 2 * (bundle.offset + border) + 1, _puts_off(bundle, sweep)
+    put_off = _puts_off(bundle, sweep)
     written = shifted(leaving) if put_off else leaving
-    first, stop = halves_of(bundle, ahead, border)
+    near, far, first, stop = vertex_bins(reach, bundle, ahead, border)
     for half in range(first, stop):
-        for entry in range(reach.near[unsigned(span)], reach.far[unsigned(span)] + 1):
+        for entry in range(near, far + 1):
             _raise(sweep.table, entry + half * (len(sweep.table) >> 1), written)
     if not len(opposite.table):
         return
@@ -193,27 +196,12 @@ def _leave(
     rest = reversed_lanes(shifted(rest) if put_off else rest)
     if lanes_above(added(leaving, rest), opposite.cutoff):
         _widen_won(bundle, border)
-        if (border >= bundle.foot[0]) if ahead == END else (border <= bundle.foot[1]):
-            bundle.footed[ahead] |= lanes_above(added(early, rest), opposite.cutoff) != 0
         if visited:
             for m in range(bundle.count):
                 _raise(vectors, state + _WHOLE + m, added(load(vectors, m), rest))
         else:
             _raise(vectors, state + _REST, added(rest, bundle.pending))
             _raise(vectors, state + _SHARED, added(load(vectors, state + _FRESH), rest))
-
-
-@inner_kernel
-def _early(
-    bundle: np.record, border: int, sweep: Sweep, leaving: Any, gain: float, corner: float
-) -> Any:
-    """Those of `leaving` that came on no later than at the foot. `border` is the one behind."""
-    early = onward = leaving
-    if (border > bundle.foot[1]) if sweep.towards == END else (border < bundle.foot[0]):
-        before = load(sweep.state, bundle.state + _EARLY)
-        early, onward = added(before, corner), added(before, gain)
-    store(sweep.state, bundle.state + _EARLY, onward)
-    return early
 
 
 @inner_kernel
@@ -228,7 +216,7 @@ def _pass_by(bundle: np.record, entering: Any, vectors: Table, gain: float) -> A
 
 @inner_kernel
 def _visit(bundle: np.record, entering: Any, sweep: Sweep, slot: int) -> Any:
-    """Take each member through a sector. Returns what may leave, and the largest of either gain.
+    """Take each member through a sector. Returns what may leave.
 
     The paths that may leave each member are left at the start of `sweep.state`.
     """
@@ -250,8 +238,7 @@ def _visit(bundle: np.record, entering: Any, sweep: Sweep, slot: int) -> Any:
     store(vectors, state + _FRESH, nothing)
     store(vectors, state + _REST, nothing)
     bundle.pending = 0
-    most = largest_lane(load(gains, slot + GAIN)), largest_lane(load(gains, slot + CORNER))
-    return leaving, np.float64(most[0]), np.float64(most[1])
+    return leaving
 
 
 @inner_kernel
@@ -279,11 +266,11 @@ def _best_in(
     table: Table, origin: int, reach: Reach, bundle: np.record, end: int, border: int
 ) -> Any:
     """The best of the entries in which the bundle may have this `end` at a border."""
-    span, best = unsigned(2 * (bundle.offset + border) + 1), filled(table, -np.inf)
-    first, stop = halves_of(bundle, end, border)
+    best = filled(table, -np.inf)
+    nearest, farthest, first, stop = vertex_bins(reach, bundle, end, border)
     for half in range(first, stop):
         shift = half * (len(table) >> 1) - origin
-        near, far = reach.near[span] + shift, reach.far[span] + shift
+        near, far = nearest + shift, farthest + shift
         best = larger(best, load(table, (near + far) >> 1))  # with both ends, that is often all
         best = larger(best, larger(load(table, near), load(table, far)))
         for entry in range(near + 1, far if far - near > 2 else 0):
@@ -310,7 +297,6 @@ def _arrive(bundle: np.record, members: np.ndarray, sweep: Sweep, opposite: Oppo
     if pruning:
         bundle.earliest[ahead], bundle.latest[ahead] = bundle.won[0], bundle.won[1]
         bundle.seam[ahead] = arrives
-        bundle.footed[ahead] |= arrives
         if not arrives and ahead == END:
             bundle.last = bundle.won[1] + 1 if bundle.won[1] >= 0 else -1
         if not arrives and ahead == BEGIN:

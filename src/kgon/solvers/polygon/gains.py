@@ -23,14 +23,15 @@ from kgon.geometry.vectors import (
     scaled,
     store,
 )
-from kgon.solvers.polygon.bundles import COS, HIGH, LOW, MEMBERS, SIN, Bundles, steps_of
+from kgon.solvers.polygon.bundles import CLOSE, COS, HIGH, LOW, MEMBERS, SIN, Bundles, steps_of
+from kgon.solvers.polygon.candidates import BEGIN
 from kgon.solvers.polygon.cuts import line_keeps
 from kgon.solvers.polygon.polar import MANTISSA, ONE_BITS, SLOP
-from kgon.solvers.polygon.sectors import Contents, Grid
+from kgon.solvers.polygon.sectors import Contents, Grid, bins_of
 
-# A line that does reach a span has a widened cosine of about SLOP or more. So raising ρ to
-# _LEAST_RHO leaves its radius in bin 0, and with the secant _NEVER any ρ passes any horizon.
-_LEAST_RHO, _NEVER = 1e-40, 1e60
+# A line that does reach a span has a widened cosine of about SLOP or more. So raising ρ to this
+# leaves its radius in bin 0, and where it does not reach, its radius is infinite.
+_LEAST_RHO = 1e-40
 _CROWD = 40  # points
 GAIN, CORNER = 0, 1
 Table = np.ndarray
@@ -44,6 +45,8 @@ class Reach(NamedTuple):
     """(2, spans): the least and the greatest 1 / cos(angle − θ), which turns ρ into a radius."""
     near: np.ndarray
     far: np.ndarray
+    last_finite: np.ndarray
+    """For each span, the place of the horizon's bin."""
 
 
 def most_steps(bundles: Bundles) -> int:
@@ -51,7 +54,10 @@ def most_steps(bundles: Bundles) -> int:
 
 
 def new_reach(grid: Grid, steps: int) -> Reach:
-    return Reach(np.empty((2, grid.compass.shape[1])), *np.empty((2, 2 * steps), dtype=np.int32))
+    bases, lows, highs = grid.ranges
+    last_finite = bases + bins_of(grid, np.array([grid.horizon])).clip(lows, highs)
+    near, far = np.empty((2, 2 * steps), dtype=np.int32)
+    return Reach(np.empty((2, len(bases))), near, far, last_finite)
 
 
 @inner_kernel
@@ -93,8 +99,8 @@ def _note_secants(
         )
         most, least = (at_start, at_stop) if at_start > at_stop else (at_stop, at_start)
         most, least = (1.0 if passes_zero else most) + SLOP, least - SLOP
-        secants[0, span] = 1 / most if most > 0 else _NEVER
-        secants[1, span] = 1 / least if least > 0 else _NEVER
+        secants[0, span] = 1 / most if most > 0 else np.inf
+        secants[1, span] = 1 / least if least > 0 else np.inf
 
 
 @inner_kernel
@@ -102,8 +108,26 @@ def _bin(grid: Grid, span: int, radius: float) -> int:
     """As `sectors.bins_of`, and then to its place."""
     above_one = np.float64((radius if radius < grid.horizon else grid.horizon) + 1)
     number = (above_one.view(np.int64) - ONE_BITS) >> (MANTISSA - grid.precision)
+    number = number if radius < np.inf else len(grid.merged) - 1
     low, high = grid.ranges[1, span], grid.ranges[2, span]
     return grid.ranges[0, span] + min(max(grid.merged[unsigned(number)], low), high)
+
+
+@inner_kernel
+def vertex_bins(reach: Reach, bundle: np.record, end: int, border: int) -> tuple[int, ...]:
+    """Where the bundle may begin or end in a border: first and last bin, and a range of halves.
+
+    Far along a side, a border holds so many bins that a path could run the wrong way. But a side
+    that begins past its foot does so at a finite vertex, after a side with no larger ρ; likewise
+    one that ends before its foot. So a close side does either only in the second half of a table,
+    which is for close sides alone.
+    """
+    place = unsigned(2 * (bundle.offset + border) + 1)
+    near, far = signed(reach.near[place]), signed(reach.far[place])
+    away = border > bundle.foot[1] if end == BEGIN else border < bundle.foot[0]
+    if away:
+        far = max(near, min(far, signed(reach.last_finite[unsigned(2 * border + 1)])))
+    return near, far, signed(away and bundle.rho_high <= CLOSE), 1 + signed(bundle.rho_low < CLOSE)
 
 
 def band_of(grid: Grid, bundles: Bundles) -> np.ndarray:

@@ -16,7 +16,7 @@ from kgon.solvers.polygon.nodes import Task
 from kgon.solvers.polygon.polar import TURN, Polar, lines_of, outline_of
 from kgon.solvers.subsample import spaced
 
-_POINT_COST, _SIDE_COST = 14, 7000  # of one climb, for each side
+_POINT_COST, _SIDE_COST = 18, 7000  # of one climb, for each side
 _FEW_TRIES = 8  # a larger sample is worth more than further tries
 _LEAST_SAMPLE = 2048
 _CLOSE_UPS = 0.3  # the share of tries
@@ -74,7 +74,10 @@ def improved(task: Task, polar: Polar, starts: list[Floats], effort: float, enou
 
     tries = int(effort / (sides * (_POINT_COST * len(rows) + _SIDE_COST))) - len(starts)
     local.restart(
-        attempt, tries, until=lambda: task.search.stopped or (whole and local.value >= enough)
+        attempt,
+        tries,
+        tries / 3 + 2,
+        until=lambda: task.search.stopped or (whole and local.value >= enough),
     )
     outline = local.shape[:, local.shape[1] < np.inf].copy()
     if not task.search.stopped:

@@ -7,9 +7,17 @@ import numpy as np
 from kgon.arrays import Floats, Integers
 from kgon.compile.jit import inner_kernel, kernel, signed
 from kgon.geometry.vectors import load_lane, new_table
-from kgon.solvers.polygon.bundles import MEMBERS, Bundles, halves_of, steps_of
+from kgon.solvers.polygon.bundles import MEMBERS, Bundles, steps_of
 from kgon.solvers.polygon.candidates import BEGIN, END, Candidates
-from kgon.solvers.polygon.gains import CORNER, GAIN, Reach, new_reach, note_gains, note_reach
+from kgon.solvers.polygon.gains import (
+    CORNER,
+    GAIN,
+    Reach,
+    new_reach,
+    note_gains,
+    note_reach,
+    vertex_bins,
+)
 from kgon.solvers.polygon.prune import Pruned, Relaxation
 from kgon.solvers.polygon.sectors import Contents, Grid, bin_count
 
@@ -125,10 +133,10 @@ def _trace(
 def _best_link(
     table: np.ndarray, links: np.ndarray, reach: Reach, bundle: np.record, border: int, lane: int
 ) -> int:
-    span, best = 2 * (bundle.offset + border) + 1, signed(0)
-    first, stop = halves_of(bundle, signed(BEGIN), border)
+    best = signed(0)
+    near, far, first, stop = vertex_bins(reach, bundle, signed(BEGIN), border)
     for half in range(first, stop):
-        for entry in range(reach.near[span], reach.far[span] + 1):
+        for entry in range(near, far + 1):
             if links[table[half, entry, lane]].gain > links[best].gain:
                 best = signed(table[half, entry, lane])
     return best
@@ -145,10 +153,10 @@ def _write_link(
     link: int,
 ) -> bool:
     """Enter the link wherever it is the best, and say whether it is anywhere."""
-    span, written = 2 * (bundle.offset + border) + 1, False
-    first, stop = halves_of(bundle, signed(END), border)
+    written = False
+    near, far, first, stop = vertex_bins(reach, bundle, signed(END), border)
     for half in range(first, stop):
-        for entry in range(reach.near[span], reach.far[span] + 1):
+        for entry in range(near, far + 1):
             if links[link].gain > links[table[half, entry, lane]].gain:
                 table[half, entry, lane], written = link, True
     return written

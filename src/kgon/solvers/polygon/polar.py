@@ -141,12 +141,3 @@ def lines_of(polar: Polar, outline: Floats) -> Floats:
     cos, sin = np.cos(theta), np.sin(theta)
     feet = polar.origin + np.array([cos * rho, sin * rho]).T @ inverse
     return np.hstack([feet, feet + np.array([-sin, cos]).T @ inverse])
-
-
-def least_rho(theta: Floats, places: Floats) -> Floats:
-    """For ranges of θ, (2, ranges), the ρ that a line needs to keep all of `places`, (2, n).
-
-    A height is concave in θ while it is positive, so it is least at one end of a short range.
-    """
-    heights = np.cos(theta)[..., None] * places[0] + np.sin(theta)[..., None] * places[1]
-    return (heights.min(axis=0) - SLOP * np.hypot(*places)).max(axis=1)

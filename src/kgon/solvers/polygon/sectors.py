@@ -39,7 +39,7 @@ class Grid(NamedTuple):
     """(3, spans): bin b counts as `ranges[0] + clip(b, ranges[1], ranges[2])`, which is a place
     in `bins` for a sector, and in a table of the dynamic program for a border."""
     merged: np.ndarray
-    """The bin of each of the `radius_bins` at this `precision`."""
+    """The bin of each of the `radius_bins` at this `precision`, and last the one for infinity."""
     precision: int
     horizon: float
 
@@ -82,6 +82,7 @@ def open_grid(sectors: Sectors, radii: Floats, precision: int, horizon: float) -
     counts = np.bincount(halves)
     density = np.sqrt(2 * counts / counts.max()).clip(1 / 16, 1)
     merged = np.cumsum(np.repeat(density, 1 << (precision - 1))).astype(np.int32)
+    merged = np.append(merged, merged[-1:] + 1)
     starts, stops = np.repeat(sectors.starts, 2)[:-1], np.repeat(sectors.stops, 2)[1:]
     compass = np.array([np.cos(starts), np.sin(starts), np.cos(stops), np.sin(stops)])
     ranges = np.zeros((3, len(starts)), dtype=np.int32)

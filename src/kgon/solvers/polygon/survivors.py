@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from kgon.arrays import Floats, Integers, Mask
+from kgon.arrays import Integers, Mask
 from kgon.solvers.polygon.bundles import MEMBERS
 from kgon.solvers.polygon.candidates import WINDOW_ROUNDING, Candidates, paired
-from kgon.solvers.polygon.polar import SLOP, TURN, Polar, bin_edges, least_rho
+from kgon.solvers.polygon.polar import SLOP, TURN, Polar
 from kgon.solvers.polygon.prune import Pruned, Relaxation
-from kgon.solvers.subsample import spaced
 
 
 def survivors(
@@ -28,10 +27,6 @@ def survivors(
     needed = _grazing(
         relaxation, polar, candidates, records["grazed"][homes] >> (kept - records["start"][homes])
     )
-    needed &= candidates["rho_high"] >= _core_heights(relaxation)[homes]
-    # The side that is nearest to the anchor passes through its own foot.
-    footed = needed & (records["footed"].min(axis=1)[homes] > 0)
-    needed &= candidates["rho_high"] >= candidates["rho_low"].min(where=footed, initial=np.inf)
     return kept[needed], candidates.compress(needed)
 
 
@@ -48,14 +43,3 @@ def _grazing(
     upwards = np.abs(turns - np.rint(turns)) * TURN <= spread + SLOP
     unseen = (candidates["rho_low"] == 0) | upwards | (spread == 0)
     return (grazed & (grazed >> MEMBERS | unseen) & 1) > 0
-
-
-def _core_heights(relaxation: Relaxation) -> Floats:
-    """For each bundle, the least ρ of a line that keeps all that lies inside the band."""
-    grid, records, columns = relaxation.grid, relaxation.bundles.records, relaxation.bundles.columns
-    spans = spaced(np.arange(0, grid.ranges.shape[1], 2), 48)
-    radii = bin_edges(np.searchsorted(grid.merged, grid.ranges[1, spans]), grid.precision)
-    theta = np.array([records[name][columns[:-1]] for name in ("theta_low", "theta_high")])
-    return np.repeat(
-        least_rho(theta, (radii - SLOP).clip(0) * grid.compass[:2, spans]), np.diff(columns)
-    )
