@@ -61,6 +61,12 @@ def large_majority(rng, count):
     return points, np.where(remote, -1, 3)
 
 
+def outer_class(rng, count):
+    """Positives around a hollow. The best polygons are unbounded, with sides near the anchor."""
+    points, signs = clouds(rng, count)
+    return np.round(points * 10 ** rng.uniform(0.5, 3)), -signs
+
+
 def near_one_line(rng, count):
     """Two clouds, squeezed to between a billionth of a slanted line and its rounding."""
     points, signs = clouds(rng, count)
@@ -77,5 +83,5 @@ def nested_clusters(rng, count):
 
 KINDS = [
     *(rival_clusters, slivers, lattice, piled_on_the_axes, clouds, noise, empty_ring, extremes),
-    *(large_majority, near_one_line, nested_clusters),
+    *(large_majority, outer_class, near_one_line, nested_clusters),
 ]

@@ -22,6 +22,7 @@ _HULLS_FIRST = 3e7  # their cost, below which nothing else is tried
 _HULLS_PAY = 8e8  # and below which they may be quicker even for a strong optimum
 _FIRST_EFFORT = 8e6  # of local search
 _CELL_COST = 12_000  # of refining one cell, with a margin
+_WEDGES_COST = 20_000  # of searching them all, for each point
 _WEDGE_SHARE = 0.6  # about what a wedge holds of the positives around a central anchor
 _WORTH_HISTOGRAM = 20_000  # points
 _WEDGES = np.array([sum(1 << (eighth - i) % 8 for i in range(5)) for eighth in range(8)], np.uint8)
@@ -78,10 +79,8 @@ def solve(task: Task) -> None:
     nowhere, cutoff = np.zeros(len(task.points), dtype=np.bool_), search.cutoff
     nodes = [(search.bound, replace(first_node(task, polar), lines=guess.lines))]
     rest = list(_into_wedges(task, _Missing(nowhere, polar, 0), cutoff).children)
-    weak = isinstance(rest[0][1], _OffNet)
-    if weak or (hulls_cost == np.inf and any(bound > cutoff for bound, _ in rest)):
-        tighten_by_histograms(task, hulls_cost)
-    if weak:
+    if isinstance(rest[0][1], _OffNet):
+        _tighten_by_histograms(task, hulls_cost)
         if hulls_cost < np.inf and not search.done:
             return hull_anchors.solve(task)
     elif hulls_cost < _HULLS_PAY:
@@ -94,6 +93,8 @@ def solve(task: Task) -> None:
             nodes = list(step.children)
             if not search.stopped:
                 search.tighten(max(cutoff, *(bound for bound, _ in [*nodes, *rest])))
+    elif hulls_cost == np.inf and any(bound > cutoff for bound, _ in rest):
+        _tighten_by_histograms(task, _WEDGES_COST * len(task.points))
     if search.done:
         return None
     roots = [(max(bound, cutoff), node) for bound, node in [*nodes, *rest]]
@@ -130,7 +131,7 @@ def _try_histograms(task: Task) -> None:
         coarser = bound
 
 
-def tighten_by_histograms(task: Task, rival_cost: float) -> None:
+def _tighten_by_histograms(task: Task, rival_cost: float) -> None:
     """Bound all convex sets on ever finer grids, while that is cheap beside the next best way."""
     for resolution in (128, 256, FINEST):
         worth = 120 * resolution**3 < rival_cost and resolution**2 < 5 * len(task.points)
