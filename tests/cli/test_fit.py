@@ -234,3 +234,11 @@ def test_a_picture_says_what_is_proven(capsys, tmp_path, monkeypatch, options, c
     fit = ["fit", table, "--label=kind", "--positive=in", "--shape=box", "--columns=x,y"]
     assert kgon(capsys, *fit, *options, "--plot", tmp_path / "fit.png").status == 0
     assert " ".join(drawn[0].axes[0].get_title().split()).endswith(claim)
+
+
+def test_the_proof_of_a_short_rule_names_its_columns(fit):
+    assert "no box on x, y with this class inside" in fit("--shape=box", "--dimensions=auto").out
+
+
+def test_runners_up_on_a_sample_stand_beside_the_winners_score_there(fit):
+    assert "(this shape: " in fit("--shape=box", "--dimensions=2", "--sample=100").out

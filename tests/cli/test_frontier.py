@@ -58,3 +58,5 @@ def test_a_row_with_a_blank_is_either_counted_or_said_to_be_left_out(capsys, tmp
     fixed = kgon(capsys, *command, "--columns=x,y").json
     assert (fixed["left_out"], fixed["optimal"], fixed["shapes"][-1]["recall"]) == (1, True, 1)
     assert kgon(capsys, *command, "--dimensions=2").json["left_out"] == 0
+    assert "not selected" not in kgon(capsys, *command[:-1], "--columns=x,y").out
+    assert "not selected" in kgon(capsys, *command[:-1], "--dimensions=2").out

@@ -10,6 +10,7 @@ import pytest
 
 from kgon import Box
 from kgon.model.gates import Gate, Population
+from kgon.model.levels import Level
 from kgon.model.rule import Rule
 from kgon.model.scales import Arcsinh, Logicle
 from kgon.model.transforms import Transforms
@@ -134,6 +135,15 @@ def test_totals_are_kept_but_get_no_label(predict, tmp_path):
     predict("\ufeffn,x,y\na,0.5,0.5\nTotal,0.5,all\n", "--output", tmp_path / "out.csv")
     written = (tmp_path / "out.csv").read_text(encoding="utf-8")
     assert written == "\ufeffn,x,y,prediction\na,0.5,0.5,in\nTotal,0.5,all,\n"
+
+
+def test_a_level_in_another_letter_case_is_pointed_out(predict):
+    level = Level("town", "Ayr")
+    gates = [Gate((level.name,), Box([0.5], [np.inf]))]
+    model = Rule([Population("in", gates)], "out", Transforms(levels={level.name: level}))
+    ran = predict("town,x\nAYR,1\nayr,1\nAyr,1\nEly,1\n", model=model)
+    assert "In 2 rows, the column 'town' has 'Ayr' in another letter case" in ran.err
+    assert "letter case" not in predict("town,x\nAyr,1\nEly,1\n", model=model).err
 
 
 def test_a_file_with_no_rows(predict):

@@ -187,6 +187,12 @@ def test_identifiers_and_clusters_in_text_are_no_categories(load):
         load(text, columns=["size", "sex"])
 
 
+def test_a_category_that_is_passed_over_for_its_many_levels_says_so(load):
+    rows = [f"{n / 7},s{n % 70},{n % 2}" for n in range(400)]
+    dataset = load("\n".join(["size,state,kind", *rows]), categories=True)
+    assert dataset.skipped == {"state": "too many levels"}
+
+
 def test_a_label_named_y_makes_no_coordinate_of_x(load):
     rows = [f"{n},{n / 7},{size % 2}" for size in (20, 21, 30, 31, 41) for n in range(size)]
     assert load("\n".join(["X,size,Y", *rows]), label="Y").skipped == {"X": "identifier"}

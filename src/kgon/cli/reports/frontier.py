@@ -59,7 +59,7 @@ class FrontierReport(Report[FrontierFit]):
         curve, rows = self.curve, "training rows" if self.held else "rows"
         counts = f"{round(sum(curve.totals)):,} {rows}, {round(curve.totals[0]):,} labelled"
         self.say_source(f"{counts} {self.label}", len(self.gate.columns))
-        if self.data.incomplete:
+        if np.isnan(self.data.points).any():
             say("In the table, a row with a blank in a shape's columns counts as not selected.")
         say()
         say(f"The best trade-offs of a {self.family.title} around {self.label}:", bold=True)

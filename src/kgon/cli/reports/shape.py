@@ -14,7 +14,7 @@ from kgon.learn.results import ShapeFit
 from kgon.learn.strata import DELTA
 from kgon.model.fit import Fit
 from kgon.model.scores import Scores
-from kgon.text import counted
+from kgon.text import counted, name_list
 from kgon.theory.fitted import confidence, percent
 
 _RUNNERS_UP = 3
@@ -171,7 +171,7 @@ class ShapeReport(Report[ShapeFit]):
         if choices > 1:
             rivals += f" on any of the {choices:,} choices of columns"
         elif len(self.data.names) > len(self.gate.columns):
-            rivals += " on these columns"
+            rivals += f" on {name_list(self.gate.columns)}"
         terms = ["this class inside"] * (self.result.orientations == 1 or not self.result.exact)
         if terms := terms + [f"a {floor}" for floor in [self.objective.floor] if floor]:
             rivals += f" with {' and '.join(terms)}"
@@ -201,16 +201,20 @@ class ShapeReport(Report[ShapeFit]):
         say_table(table)
 
     def _say_runners_up(self) -> None:
-        table = []
-        for other in self.result.runners_up[:_RUNNERS_UP]:
-            score = f"{self.score_name} {other.score:.4f}"
-            score = counted(round(other.score), "error") if self.counts_errors else score
-            table.append([", ".join(self.names(other.columns)), score])
+        others = self.result.runners_up[:_RUNNERS_UP]
+        table = [[", ".join(self.names(x.columns)), self._scored(x.score)] for x in others]
         if table:
             say()
-            rows = "sample, scaled to the file" if self.is_sample else "training rows"
+            # A sample flatters every shape, so its scores compare only with each other.
+            sample = f"sample, scaled to the file (this shape: {self._scored(self.result.score)})"
+            rows = sample if self.is_sample else "training rows"
             say(f"Runners-up, by the best shape that was found on the {rows}:")
             say_table(table)
+
+    def _scored(self, score: float) -> str:
+        if self.counts_errors:
+            return counted(round(score), "error")
+        return f"{self.score_name} {score:.4f}"
 
     def picture(self) -> Any:
         """The shape among the training rows, and beside it the validation curve if there is one."""

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,9 @@ from kgon.io.options import ReadOptions
 from kgon.io.tables.h5ad import copy_with
 from kgon.io.tables.numbers import literal
 from kgon.io.tables.table import Table
+from kgon.model.levels import as_texts
 from kgon.model.rule import MISSING, Rule
-from kgon.text import FORMULA, fold, fresh_name
+from kgon.text import FORMULA, counted, fold, fresh_name
 
 _UNWRITABLE = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".zip")
 
@@ -57,9 +59,16 @@ class Predictions:
         slash = "_" if self._table.layer else "/"  # which HDF5 takes for a folder
         names = (fresh_name(x.replace("/", slash), taken, fold) for x in model.membership_columns)
         self._flags = {name: f"m{number}" for number, name in enumerate(names)}
+        self._miscased = Counter[tuple[str, str]]()
+        """The rows that would have a level but for their letter case, by its column and text."""
         self._label(batches)
         self._rows = f"(FROM {self._table.source} POSITIONAL JOIN answers)"
         self.notes = notes + [caveat] * compensated
+        self.notes += [
+            f"In {counted(rows, 'row')}, the column {column!r} has {level!r} in another letter "
+            "case, which the model takes for another level."
+            for (column, level), rows in self._miscased.items()
+        ]
 
         counts = dict(self._table.fetch("SELECT code, count(*) FROM answers GROUP BY code"))
         self.counts = {label: counts.get(code, 0) for code, label in enumerate(model.labels)}
@@ -82,6 +91,17 @@ class Predictions:
             table.connection.register("batch", answers)
             cells = ", ".join(f"if(code = {MISSING}, NULL, {name})" for name in answers)
             table.fetch(f"INSERT INTO answers SELECT {cells} FROM batch")
+            self._count_miscased(batch)
+
+    def _count_miscased(self, batch: Mapping[str, Any]) -> None:
+        levels = self._model.transforms.levels.values()
+        for column in dict.fromkeys(level.column for level in levels):
+            own = (level for level in levels if level.column == column)
+            named = {spelling: level.text for level in own for spelling in level.spellings}
+            alike = {spelling.casefold(): level for spelling, level in named.items()}
+            for text, rows in Counter(as_texts(batch[column])).items():
+                if text not in named and (level := alike.get(text.casefold())):
+                    self._miscased[column, level] += rows
 
     def text(self, separator: str | None = None) -> Iterator[bytes]:
         """The rows as UTF-8, a few thousand at a time; by default with the file's separator."""

@@ -21,7 +21,7 @@ from kgon.io.tables.table import Table
 from kgon.model.levels import MOST_LEVELS, Level, as_texts, common_levels
 
 TEXT, UNITS, SPARSE = "not numbers", "units in the cells", "too many gaps"
-TOO_LONG = "too many digits"
+TOO_LONG, MANY_LEVELS = "too many digits", "too many levels"
 
 _NUMBERS_SHARE = 0.9  # the other cells of such a column are typos, to be named and not passed over
 _FILLED_SHARE = 0.75
@@ -121,7 +121,8 @@ class ColumnChoice:
                 levels = common_levels(name, filter(known.__contains__, texts[labelled]))
                 found |= {level: level.holds(texts) for level in levels}
             else:
-                self.skipped[name] = why_no_category(name) or TEXT
+                reason = MANY_LEVELS if len(known) > 1 else TEXT
+                self.skipped[name] = why_no_category(name) or reason
         if not found and not self.columns:
             raise no_columns(table.name, self.skipped)
         return found
