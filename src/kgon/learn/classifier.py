@@ -286,7 +286,8 @@ class ShapeClassifier(RuleClassifier):
     def _verdicts(self) -> list[str]:
         verdicts = []
         for label, result in self.results_.items():
-            rivals = "shape" if result.exact else f"{result.family.title} on these columns"
+            alike = f"{result.family.title} on these columns, with this class inside,"
+            rivals = "shape" if result.exact else alike
             proof = f"no {rivals} does better than {result.score_bound:,.7g}"
             if result.solution.optimal:
                 proof = "proven optimal" if result.exact else f"proven: no {rivals} does better"

@@ -42,10 +42,8 @@ _FAVOURITES = 8  # choices of columns that are searched before the others
 _ROUGH, _CLOSE = Fraction(1, 10), Fraction(1, 40)  # tolerances of the early passes, in merit
 _GUESSED = 300  # rows, from which a proof costs more than a few local searches
 _FIRST_BATCH, _LARGEST_BATCH = 4, 256  # in the first pass, what is to be beaten rises fast
-_LONG, _SAMPLE = (
-    50_000,
-    10_000,
-)  # distinct points from which the first pass is on a sample; its size
+_LONG = 50_000  # distinct points, from which the first pass is on a sample
+_SAMPLE = 10_000
 _SCREENED = 20_000  # rows times choices of columns, from which histograms repay their compiling
 _STEPS_A_ROW = 50  # a histogram bound of no more steps costs far less than a trial
 _SPLIT_ROWS = 200_000  # rows times the splits of a candidate that are made by default
