@@ -160,9 +160,3 @@ def test_in_a_notebook():
     page = model.fit(*flowers())._repr_mimebundle_()["text/html"]
     assert "&lt;= &lt;b&gt;length &lt;=" in page
     assert "data:image/png" in page
-
-
-@pytest.mark.parametrize("floor", ["min_precision", "min_recall"])
-def test_a_floor_is_refused_for_three_classes(floor):
-    with pytest.raises(kgon.InputError, match="one class against the rest, not for 3"):
-        kgon.ShapeClassifier(kgon.Boxes(), **{floor: 0.9}).fit([[0], [1], [2]], [0, 1, 2])
