@@ -26,7 +26,7 @@ def frontier():
         ("SDSS `quasar`", quasars(), 0.01),
         ("blobs 1,000,000", labelled(*blobs(10**6)), 0.02),
     ):
-        kgon.frontier(POLYGONS, *rows, time_limit=1)
+        kgon.frontier(POLYGONS, *rows, time_limit=3)
         curve, taken = timed(kgon.frontier, POLYGONS, *rows, gap=gap, time_limit=30)
         measured = f"{taken:.3g} s, {len(curve.shapes)} shapes, within {curve.gap:.4f} of yield"
         yield f"frontier, 4 sides, {name}, to {gap}", measured
@@ -39,11 +39,15 @@ def objectives():
         ("box, blobs 100,000", kgon.Boxes(), labelled(*blobs(100_000))),
     ):
         options = {"inside": True, "time_limit": 10}
-        for _ in range(2):
-            _, errors = timed(fit_shape, family, *rows, objective="errors", **options)
+
+        def fastest(objective, family=family, rows=rows, options=options):
+            runs = [timed(fit_shape, family, *rows, objective=objective, **options) for _ in "123"]
+            return min(runs, key=lambda run: run[1])
+
+        _, errors = fastest("errors")
         ratios = []
         for objective in ("balanced", "fbeta", "mcc", "entropy", "significance"):
-            fit, seconds = timed(fit_shape, family, *rows, objective=objective, **options)
+            fit, seconds = fastest(objective)
             ratios.append(
                 f"{objective} {seconds / errors:.1f}×{' (open)' * (not fit.solution.optimal)}"
             )
@@ -80,9 +84,10 @@ def race(family, count):
 
 @case
 def pyscan():
-    yield race(kgon.Halfspaces(), 10_000)
-    yield race(kgon.Boxes(), 280)
-    yield race(kgon.Balls(), 700)
+    """At about the largest sizes that pyscan finishes in 30 s."""
+    yield race(kgon.Halfspaces(), 12_000)
+    yield race(kgon.Boxes(), 330)
+    yield race(kgon.Balls(), 790)
 
 
 @case

@@ -43,13 +43,13 @@ _DISALLOWED = Fraction(-2)  # the merit of counts that break the constraint
 _SLACK = Fraction(1, 16)  # of the height of the corner that a trial is to cut off
 MOST_LINES = 32
 _LONG = 50_000  # rows
-# The share of its room under the level curve that a line leaves a known shape: for an exact search,
-# for one with a tolerance, and for such a one on a long table. More takes more lines, but quicker.
-_MARGINS = 1 / 4, 1 / 2, 7 / 8
+# The share of its room under the level curve that a line leaves a known shape. More takes more
+# lines, each quicker to prove. That pays on a long table, where histograms can then prove them.
+_MARGIN, _WIDE_MARGIN = 1 / 4, 7 / 8
 _NOTHING, _EVERYTHING = np.array(False), np.array(True)
 
 
-class _Part(NamedTuple):
+class _Subfamily(NamedTuple):
     """The shapes that select every row that is `fixed` at 1, and none that is at -1."""
 
     rank: tuple[Fraction, int]
@@ -75,7 +75,7 @@ class BranchingCandidate(Candidate):
     def judge_by(self, objective: Objective, charge: Fraction = _ZERO) -> None:
         self.objective, self._charge, self._age = objective, charge, 0
         self.merit = self._merit(self.counts)
-        self._parts: list[_Part] = []
+        self._parts: list[_Subfamily] = []
         self._push(self.corners, np.array(0, dtype=np.int8), self._root)
 
     def on(self, columns: tuple[int, ...]) -> Self:
@@ -136,12 +136,12 @@ class BranchingCandidate(Candidate):
         """Trials that should cut off all corners above `aim`, unless they find new shapes."""
         known = [*self._parts[0].known, *[self.counts] * (len(self._parts) == 1 and not self.empty)]
         is_long = aim > self.merit and len(rows) > _LONG
-        found = chords(curve, corners, known, self.counts, _MARGINS[(aim > self.merit) + is_long])
+        found = chords(curve, corners, known, self.counts, _WIDE_MARGIN if is_long else _MARGIN)
         for chord in islice(found, MOST_LINES if self._guessed else self.at_once):
             prices = prices_for(chord.slope, rows)[0]
             most, height, margin = (prices.reward * Fraction(x) for x in chord[1:])
             # A trial that is likely to find a new shape may be rough, until that saves nothing.
-            is_rough = not self._guessed and chord.height * _SLACK > self._grain(rows)
+            is_rough = not self._guessed and height * _SLACK > self._grain(rows, prices)
             # After guesses, a search with a tolerance keeps its margin over any new shape too.
             kept = margin if self._guessed and aim > self.merit else margin / 4
             slack = max(height * _SLACK * is_rough, kept)
@@ -243,7 +243,7 @@ class BranchingCandidate(Candidate):
         if not plan.guess:
             bonus = self._forcing(rows, plan.prices, fixed)[1] if fixed.any() else 0
             corners = clipped(corners, self._line(plan, result.bound - bonus))
-        self._part = _Part(rank, corners, fixed, known)
+        self._part = _Subfamily(rank, corners, fixed, known)
         if result.value > 0:
             self._offer(result, called, counts)
 
@@ -251,7 +251,7 @@ class BranchingCandidate(Candidate):
         part = heapq.heappop(self._parts)
         self._restore(part._replace(corners=clipped(part.corners, self._line(plan, bound))))
 
-    def _restore(self, part: _Part) -> None:
+    def _restore(self, part: _Subfamily) -> None:
         """Put back a part of which more is now known."""
         if not (part.fixed != -1 * self.barred).any():
             self.corners, self._root = part.corners, part.known
@@ -289,7 +289,7 @@ class BranchingCandidate(Candidate):
         self.splits -= 1
         return True
 
-    def _push_fixed(self, rows: Rows, parent: _Part, fixed: NDArray[Any]) -> None:
+    def _push_fixed(self, rows: Rows, parent: _Subfamily, fixed: NDArray[Any]) -> None:
         """Add the shapes of `parent` that agree with `fixed`."""
         ends = {rows.counts(mask): mask for mask in (fixed > 0, fixed >= 0)}
         corners = boxed(parent.corners, min(ends), max(ends))
@@ -303,7 +303,9 @@ class BranchingCandidate(Candidate):
     ) -> None:
         self._age += not age
         ceiling = max(map(self._merit, self._allowed(corners)), default=_DISALLOWED)
-        heapq.heappush(self._parts, _Part((-ceiling, age or -self._age), corners, fixed, known))
+        heapq.heappush(
+            self._parts, _Subfamily((-ceiling, age or -self._age), corners, fixed, known)
+        )
         self.ceiling = -self._parts[0].rank[0]
 
     def _allowed(self, corners: list[Counts]) -> list[Counts]:

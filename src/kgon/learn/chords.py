@@ -146,7 +146,7 @@ def _nearest_edge(
     edges = [(a, b) for a, b in pairwise(hull) if a[0] < b[0] and a[1] < b[1]]
     lines = [Line.through(*edge) for edge in edges]
     heights = [max(map(line.excess, arc)) / line.reward for line in lines]
-    least = max([0, *heights]) / 1024
+    least = max([Fraction(0), *heights]) / 1024
     return min(
         (edge for edge, height in zip(edges, heights, strict=True) if height > least),
         key=lambda edge: max(edge[0].negatives - false, false - edge[1].negatives),

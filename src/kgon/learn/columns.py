@@ -368,7 +368,7 @@ class ColumnSearch:
     def _screen(self, budget: Budget, candidate: Candidate) -> None:
         """Bound a candidate on ever finer histograms, while the next may yet put it out."""
         for plan in candidate.plans:
-            if not budget.stopped and not plan.guess:
+            if not budget.stopped:
                 self._screen_plan(budget, candidate, plan)
 
     def _screen_plan(self, budget: Budget, candidate: Candidate, plan: Plan) -> None:

@@ -81,7 +81,7 @@ class Prover:
             ceiling = min(self.ceilings[best], self._merit(self._passed(best) & self.rows.positive))
             optimal, floor = ceiling <= merit + self._rounding, self.objective.floor
             scores = self.rows.scores(passed)
-            steps.append(GateFit(columns, region, scores, float(max(ceiling, 0)), optimal, floor))
+            steps.append(GateFit(columns, region, scores, max(float(ceiling), 0.0), optimal, floor))
         return tuple(steps)
 
     def _set(self, gates: list[Gate]) -> None:
