@@ -41,6 +41,7 @@ from kgon.regions import Region
 _ZERO, _ONE = Fraction(0), Fraction(1)
 _DISALLOWED = Fraction(-2)  # the merit of counts that break the constraint
 _SLACK = Fraction(1, 16)  # of the height of the corner that a trial is to cut off
+_WIDE_SLACK = Fraction(1, 4)  # the same, in a search with a tolerance
 MOST_LINES = 32
 _LONG = 50_000  # rows
 # The share of its room under the level curve that a line leaves a known shape. More takes more
@@ -117,7 +118,7 @@ class BranchingCandidate(Candidate):
             if full in corners and self._merit(full) > aim and self._is_new(free):
                 return [free]
             if plans := list(filter(self._is_new, self._chords(rows, curve, corners, aim))):
-                return sorted(plans, key=lambda plan: plan.prices.penalty / plan.prices.reward)
+                return sorted(plans, key=self._turn)
             top = max(corners, key=self._merit)
             for plan in filter(self._is_new, self._edges(rows, curve, corners, top, aim, leader)):
                 return [plan]
@@ -125,6 +126,12 @@ class BranchingCandidate(Candidate):
             if self.splits < 1 or rounded or not self._split(rows.on(self.columns), top):
                 break
         return []
+
+    def _turn(self, plan: Plan) -> Fraction:
+        """Proofs go from flat to steep, so the hardest get the time that is left. Without guesses
+        there will be more rounds, and the trial that has the most to cut off goes first.
+        """
+        return (plan.prices.penalty if self._guessed else -plan.slack) / plan.prices.reward
 
     def _is_new(self, plan: Plan) -> bool:
         same = (other for other in self.tried if other.prices == plan.prices and not other.guess)
@@ -140,11 +147,12 @@ class BranchingCandidate(Candidate):
         for chord in islice(found, MOST_LINES if self._guessed else self.at_once):
             prices = prices_for(chord.slope, rows)[0]
             most, height, margin = (prices.reward * Fraction(x) for x in chord[1:])
-            # A trial that is likely to find a new shape may be rough, until that saves nothing.
-            is_rough = not self._guessed and height * _SLACK > self._grain(rows, prices)
+            # A trial that is likely to find a new shape may be rough, if that is by a few rows.
+            rough = height * (_WIDE_SLACK if aim > self.merit else _SLACK)
+            rough *= not self._guessed and rough * len(rows) > 4 * prices.reward * self.totals[0]
             # After guesses, a search with a tolerance keeps its margin over any new shape too.
             kept = margin if self._guessed and aim > self.merit else margin / 4
-            slack = max(height * _SLACK * is_rough, kept)
+            slack = max(rough, kept)
             yield Plan(aim, prices, self._beat(prices, most), slack, margin * 7 / 8 * is_long)
 
     def _edges(

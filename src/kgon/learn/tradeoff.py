@@ -222,15 +222,12 @@ class Candidate:
     def _guesses(self, rows: Rows, plans: list[Plan]) -> list[Plan]:
         """Quick ones while they find new shapes; then careful ones, for lines with little room."""
         quick = [x._replace(slack=x.prices.stakes(self.totals) * _QUICK) for x in plans]
-        close = (x for x in plans if self._guessed and x.slack < self._grain(rows, x.prices))
+        few = Fraction(4, len(rows))  # as a share of all rows
+        close = (x for x in plans if self._guessed and x.slack < few * x.prices.stakes(self.totals))
         for guesses in (quick * self.surprised, [x._replace(slack=_ZERO) for x in close]):
             if fresh := [x for x in guesses if (x.prices, x.slack) not in self._guessed]:
                 return [x._replace(guess=True) for x in fresh]
         return []
-
-    def _grain(self, rows: Rows, prices: Prices) -> Fraction:
-        """The weight of a few rows. A smaller slack saves a solver nothing."""
-        return 4 * prices.stakes(self.totals) / len(rows)
 
     def _proofs(
         self, rows: Rows, level: Fraction, tolerance: Fraction, leader: "Candidate | None"
