@@ -39,7 +39,7 @@ class FloorOnRows:
 
     def refitted(self, shape: SoftShape, soft: SoftRows) -> SoftShape:
         """The best that is `moved` after a fit to `soft` at several prices of an error."""
-        rivals, positive = [], (soft.weights > 0) == self.inside
+        rivals, positive = list[tuple[float, SoftShape]](), (soft.weights > 0) == self.inside
         for factor in _FACTORS:
             if not rivals or not soft.stop[0]:
                 priced = replace(soft, weights=soft.weights * np.where(positive, 1, factor))

@@ -48,7 +48,7 @@ def conflicts(
                 yield rows[sorted(found)]
 
 
-class _Part(NamedTuple):
+class _BoundingBox(NamedTuple):
     members: list[int]
     reached: Bits
     """For each word of negatives and each side, those that a member reaches."""
@@ -75,13 +75,13 @@ class _Colouring:
         self.live = _packed(alive[None, len(self.own) :])[0]
         return self._refuted([])
 
-    def _refuted(self, parts: list[_Part]) -> set[int]:
+    def _refuted(self, parts: list[_BoundingBox]) -> set[int]:
         """Points that no union gets right if its `parts` hold their members among these."""
         self.nodes -= 1
         if self.nodes < 0 or (point := self._hardest(parts)) is None:
             return set()
         conflict = {point}
-        empty = _Part([], np.zeros_like(self.reach[0]), np.where(self.free, 0, np.inf))
+        empty = _BoundingBox([], np.zeros_like(self.reach[0]), np.where(self.free, 0, np.inf))
         for place, part in enumerate([*parts, empty][: self.parts]):  # empty parts are all alike
             if part.growth[point] < np.inf:
                 grown = self._with(part, point)
@@ -94,21 +94,21 @@ class _Colouring:
                 conflict |= self._reason(part, point, conflict)
         return conflict
 
-    def _hardest(self, parts: list[_Part]) -> int | None:
+    def _hardest(self, parts: list[_BoundingBox]) -> int | None:
         """A positive that no part holds yet, that most are barred from, and that is far out."""
-        growths = np.array([part.growth for part in parts] or [self.free * 1.0])
+        growths = np.array([part.growth for part in parts] or [self.free.astype(np.float64)])
         least = growths.min(axis=0) * (1 - self.rng.random(len(self.own)))
         ranks = np.where(self.free & (least > 0), np.isinf(growths).sum(axis=0), -1)
         return int(np.where(ranks == ranks.max(), least, -1).argmax()) if ranks.max() >= 0 else None
 
-    def _with(self, part: _Part, point: int) -> _Part:
+    def _with(self, part: _BoundingBox, point: int) -> _BoundingBox:
         members = [*part.members, point]
-        grown = _Part(members, part.reached | self.reach[point], part.growth.copy())
+        grown = _BoundingBox(members, part.reached | self.reach[point], part.growth.copy())
         top = self.own[members].max(axis=0)
         _update(self.own, self.reach, self.live, top, grown.reached, grown.growth)
         return grown
 
-    def _reason(self, part: _Part, point: int, known: set[int]) -> set[int]:
+    def _reason(self, part: _BoundingBox, point: int, known: set[int]) -> set[int]:
         """A negative, and few members that hem it in with `point`; `known` ones if possible."""
         held = np.bitwise_and.reduce(part.reached | self.reach[point], axis=1) & self.live
         negatives = (len(self.own) + np.flatnonzero(np.unpackbits(held.view(np.uint8)))).tolist()
