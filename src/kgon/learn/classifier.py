@@ -278,7 +278,8 @@ class ShapeClassifier(RuleClassifier):
         names = self.column_names_
         fills = {names[column]: fill for column, fill in self.fills_.items()}
         transforms = Transforms(fills=fills, levels=self.levels_).only(names[c] for c in self._used)
-        lines = [describe_chains(chains, self.other_, self._conditions), *transforms.remarks()]
+        text = describe_chains(chains, self.other_, self._conditions)
+        lines = [text, *transforms.remarks(any(name in text for name in transforms.levels))]
         for verdict, result in zip(self._verdicts(), self.results_.values(), strict=True):
             lines += filter(None, [verdict, result.note, *_lengths(result)])
         return "\n".join(lines)
