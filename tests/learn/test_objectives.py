@@ -8,7 +8,7 @@ from sklearn.metrics import matthews_corrcoef
 
 import kgon
 from kgon.learn import fit_shape
-from kgon.learn.chance import relabelled
+from kgon.learn.permutations import relabelled
 from kgon.learn.rows import Rows
 from kgon.learn.workers import Trial
 from tests.inputs import blobs

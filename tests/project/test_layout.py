@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -22,8 +23,10 @@ LAYERS = [
     "solvers",
     "families",
     "theory",
-    "sampling model",
-    "io plot",
+    "sampling",
+    "model",
+    "plot",
+    "io",
     "learn",
     "cli __main__",
 ]
@@ -75,6 +78,13 @@ def test_imports_point_down(imports):
 
 def test_no_modules_import_each_other_in_a_circle(imports):
     assert len(list(TopologicalSorter(imports).static_order())) == len(MODULES)
+
+
+def test_no_two_classes_share_a_name():
+    sources = "".join(path.read_text("utf-8") for path in MODULES.values())
+    names = Counter(re.findall(r"(?m)^class (\w+)", sources))
+    assert names["Budget"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize(

@@ -27,12 +27,12 @@ import numpy as np
 from kgon.arrays import Integers
 from kgon.errors import InputError
 from kgon.families import Family, Prepared, Result, place, prepare, solve
-from kgon.learn.branching import BranchingCandidate
 from kgon.learn.histograms import RESOLUTIONS, Histograms
 from kgon.learn.objectives import Linear, Objective
 from kgon.learn.results import RunnerUp
 from kgon.learn.rows import Rows
-from kgon.learn.tradeoff import Candidate, Plan, Trials, rounding_of
+from kgon.learn.tradeoff.branching import BranchingCandidate
+from kgon.learn.tradeoff.candidate import Candidate, Plan, Trials, rounding_of
 from kgon.learn.workers import SHORTEST_SLICE, Workers
 from kgon.regions import Region
 from kgon.solvers.budget import Budget

@@ -20,16 +20,16 @@ from numpy.typing import ArrayLike
 from kgon.errors import InputError
 from kgon.families import Family, Result, place
 from kgon.families.maximize import DEFAULT_TIME_LIMIT, check_options
-from kgon.learn.branching import MOST_LINES
 from kgon.learn.columns import ColumnSearch
 from kgon.learn.exact import PLACING_SECONDS, columns_used
 from kgon.learn.histograms import Histograms
 from kgon.learn.objectives.base import Objective, as_meant
 from kgon.learn.objectives.floors import constraint_of
-from kgon.learn.plane import Line, clipped, upper_hull
 from kgon.learn.results import FitProgress
 from kgon.learn.rows import Counts, Rows
-from kgon.learn.tradeoff import Candidate
+from kgon.learn.tradeoff.branching import MOST_LINES
+from kgon.learn.tradeoff.candidate import Candidate
+from kgon.learn.tradeoff.plane import Line, clipped, upper_hull
 from kgon.learn.workers import SHORTEST_SLICE, Workers, cluster
 from kgon.model.gates import Gate
 from kgon.model.rule import Rule

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from kgon.errors import InputError
 from kgon.families import Family, prepare
-from kgon.learn.chance import Shuffles, level_of, relabelled
 from kgon.learn.columns import ColumnSearch
 from kgon.learn.histograms import Histograms
 from kgon.learn.objectives import OBJECTIVES, Linear, Maker
 from kgon.learn.objectives.rare import RARE, Rarity
+from kgon.learn.permutations import Shuffles, level_of, relabelled
 from kgon.learn.results import Chance, FitProgress, MeritBounds, ShapeFit, ValidationCurve
 from kgon.learn.rows import Rows
 from kgon.learn.sizes import USUAL_SIZES, validate

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from kgon.errors import InputError
 from kgon.families import Family, Polyhedra
 from kgon.families.maximize import DEFAULT_TIME_LIMIT, check_options
-from kgon.learn.chance import check_permutations
 from kgon.learn.exact import ExactFitting, columns_used, pilot_of
 from kgon.learn.objectives import Formula, objective_for
+from kgon.learn.permutations import check_permutations
 from kgon.learn.results import FitProgress, ShapeFit
 from kgon.learn.rows import Rows
 from kgon.learn.validated.scope import Scope, is_auto, is_exact

@@ -20,7 +20,7 @@ from kgon.arrays import Floats, Mask
 from kgon.families import Family, Progress, Result, place, prepare
 from kgon.learn.results import ValidationCurve
 from kgon.learn.rows import Rows
-from kgon.learn.tradeoff import Candidate, prices_for
+from kgon.learn.tradeoff.candidate import Candidate, prices_for
 from kgon.learn.workers import Trial, Workers
 from kgon.solvers.budget import Budget
 

@@ -13,12 +13,12 @@ import numpy as np
 from kgon.arrays import Mask
 from kgon.families import Result, place, prepare
 from kgon.geometry.distinct import DistinctRows
-from kgon.learn.branching import BranchingCandidate
 from kgon.learn.gating.results import GateFit, family_of, open_gate
 from kgon.learn.objectives import FBeta
 from kgon.learn.objectives.floors import at_floor
 from kgon.learn.rows import Rows
-from kgon.learn.tradeoff import Candidate, rounding_of
+from kgon.learn.tradeoff.branching import BranchingCandidate
+from kgon.learn.tradeoff.candidate import Candidate, rounding_of
 from kgon.model.gates import Gate
 from kgon.model.scores import Floor
 from kgon.regions import Polytope

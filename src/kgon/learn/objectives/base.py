@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import ClassVar, Self
 
-from kgon.learn.plane import Line
+from kgon.learn.tradeoff.plane import Line
 from kgon.model.scores import Floor, Scores
 
 Deviation = Callable[[float, float], float]

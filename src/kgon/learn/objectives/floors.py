@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from kgon.learn.objectives.base import Objective, least_share
-from kgon.learn.plane import Line
+from kgon.learn.tradeoff.plane import Line
 from kgon.model.scores import Floor, Scores
 
 

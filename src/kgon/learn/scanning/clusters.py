@@ -14,15 +14,15 @@ from kgon.errors import InputError
 from kgon.families import Balls, Family
 from kgon.families.maximize import DEFAULT_TIME_LIMIT, check_options
 from kgon.inputs import checked_points
-from kgon.learn.branching import BranchingCandidate
-from kgon.learn.chance import Shuffles, check_permutations, level_of
 from kgon.learn.columns import ColumnSearch
 from kgon.learn.histograms import Histograms
 from kgon.learn.objectives.base import as_meant
+from kgon.learn.permutations import Shuffles, check_permutations, level_of
 from kgon.learn.results import Chance, FitProgress
 from kgon.learn.scanning.globe import Stereographic, check_degrees, unwrapped
 from kgon.learn.scanning.places import Places
 from kgon.learn.scanning.targets import MOST_CASES, Targets
+from kgon.learn.tradeoff.branching import BranchingCandidate
 from kgon.learn.workers import Workers, cluster
 from kgon.regions import Ball, Region, Union
 from kgon.regions.cap import EARTH_KM, Cap

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from kgon.learn.objectives.curved import Curved, association, surprise
-from kgon.learn.plane import Line
 from kgon.learn.rows import Counts, Rows
+from kgon.learn.tradeoff.plane import Line
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.families import solve
-from kgon.learn.chords import short_slope
 from kgon.learn.columns import ColumnSearch
 from kgon.learn.rows import Rows
 from kgon.learn.scanning.statistics import Statistic
-from kgon.learn.tradeoff import prices_for
+from kgon.learn.tradeoff.candidate import prices_for
+from kgon.learn.tradeoff.chords import short_slope
 from kgon.solvers.budget import Budget
 
 MOST_CASES = 1_000_000

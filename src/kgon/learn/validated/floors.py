@@ -6,8 +6,8 @@ import numpy as np
 
 from kgon.arrays import Floats
 from kgon.learn.objectives.floors import constraint_of
-from kgon.learn.resizing import best_margins
 from kgon.learn.rows import Rows
+from kgon.learn.tradeoff.resizing import best_margins
 from kgon.model.scores import Floor
 from kgon.solvers.smooth.soft import SoftRows, SoftShape
 

@@ -8,8 +8,8 @@ import numpy as np
 from kgon.arrays import Floats, Mask
 from kgon.families import Result
 from kgon.families.prepare import weigh
-from kgon.learn.plane import Line
 from kgon.learn.rows import Rows
+from kgon.learn.tradeoff.plane import Line
 from kgon.regions import Ball, Box, Polytope, Region, Union
 from kgon.regions.union import parts_of
 

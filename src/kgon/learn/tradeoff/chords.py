@@ -12,7 +12,7 @@ the known shapes. That takes the fewest. Going outwards from the best shape leav
 to spare to the last lines, and a solver is quick to prove a line that no shape comes near.
 
 Nothing here is part of a proof, as a line that was badly chosen only costs time. So all counts are
-floats, which the functions of `kgon.learn.plane` take as well as fractions.
+floats, which the functions of `kgon.learn.tradeoff.plane` take as well as fractions.
 """
 
 import math
@@ -22,8 +22,8 @@ from functools import cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
-from kgon.learn.plane import Line, clipped, upper_hull
 from kgon.learn.rows import Counts
+from kgon.learn.tradeoff.plane import Line, clipped, upper_hull
 
 _STEPS = 30  # of a binary or a ternary search
 _NOISE = 1e-12  # in a merit

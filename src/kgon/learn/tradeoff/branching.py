@@ -1,7 +1,7 @@
-"""The loop of `kgon.learn.tradeoff` for objectives that bend, or that have a constraint.
+"""The loop of `kgon.learn.tradeoff.candidate` for objectives that bend, or that have a constraint.
 
 One line cannot settle a level curve that bends. So it is covered by several, which
-`kgon.learn.chords` chooses, and their trials run side by side.
+`kgon.learn.tradeoff.chords` chooses, and their trials run side by side.
 
 Under a constraint the best shape may lie below the hull, where no line reaches it:
 
@@ -29,12 +29,12 @@ from numpy.typing import NDArray
 
 from kgon.arrays import Mask
 from kgon.families import Family, Prepared, Result
-from kgon.learn.chords import LevelCurve, chords, in_floats
 from kgon.learn.objectives import Objective
-from kgon.learn.plane import Line, boxed, clipped, edge_at, upper_hull
-from kgon.learn.resizing import resized
 from kgon.learn.rows import Counts, Rows
-from kgon.learn.tradeoff import NEAR, Candidate, Plan, Prices, prices_for
+from kgon.learn.tradeoff.candidate import NEAR, Candidate, Plan, Prices, prices_for
+from kgon.learn.tradeoff.chords import LevelCurve, chords, in_floats
+from kgon.learn.tradeoff.plane import Line, boxed, clipped, edge_at, upper_hull
+from kgon.learn.tradeoff.resizing import resized
 from kgon.learn.workers import Trial
 from kgon.regions import Region
 

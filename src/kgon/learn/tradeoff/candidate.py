@@ -13,7 +13,7 @@ best corner of that polygon.
 Each solve is priced at the slope of the objective's level curve, at the merit that has to be
 beaten. So it finds a better shape, or cuts off every corner above that merit. For errors one solve
 settles it; for F-beta this is Dinkelbach's method. Level curves that bend, and constraints, are in
-`kgon.learn.branching`.
+`kgon.learn.tradeoff.branching`.
 
 A proof is wasted if a better shape turns up, as the level then moves. So where a family has a local
 search, that is tried first at the same prices. These *guesses* go on until they find nothing new.
@@ -32,8 +32,8 @@ from numpy.typing import NDArray
 
 from kgon.families import Family, Prepared, Progress, Result
 from kgon.learn.objectives import Linear, Objective
-from kgon.learn.plane import Line, clipped
 from kgon.learn.rows import Counts, Rows
+from kgon.learn.tradeoff.plane import Line, clipped
 from kgon.learn.workers import SHORTEST_SLICE, Trial
 from kgon.regions import Region
 from kgon.solvers.budget import Budget
