@@ -237,3 +237,13 @@ def test_blanks_do_not_make_noise_significant(columns, options):
         found = fit_shape(kgon.Boxes(), points, positive, n_columns=2, permutations=19, **options)
         p_values.append(found.chance.p_value)
     assert np.median(p_values) > 0.1
+
+
+def test_a_floor_that_only_the_lightest_row_meets_is_not_out_of_reach():
+    points = np.repeat(np.arange(9.0), 2)[:-1, None]
+    points[-1], positive = 3.5, np.arange(17) % 2 == 0  # the last row alone has no twin
+    for seed in range(8):
+        weights = np.append(np.random.default_rng(seed).uniform(1, 2, 16) * np.tile([1, 9], 8), 0.3)
+        found = fit_shape(kgon.Boxes(), points, positive, weights=weights, min_precision=0.9)
+        assert found.meets_floor
+        assert found.score_bound >= found.score == pytest.approx(0.3 / weights[positive].sum())

@@ -146,3 +146,15 @@ def test_a_guess_before_the_cones_changes_no_optimum(dimension, lifted, monkeypa
         halfspace.solve(points, weights, search := Search(weights), lifted)
         optimum = solved(flats.search_flats, points, weights, lifted).value
         assert search.bound == weights @ chosen(search.best[1], len(points)) == optimum
+
+
+def test_a_few_rows_surely_lose_no_more_than_the_twin_says():
+    """Every other case keeps to the rows in one plane, as those of a degenerate cone may."""
+    stop, sure = np.zeros(1, dtype=np.int32), 0
+    for case, (points, weights) in enumerate(awkward_tables(36, 14, 3)):
+        members = np.flatnonzero((points[:, 0] == points[0, 0]) | (case // 6 % 2 == 0))[:9]
+        own, system = weights[members], system_of(points, weights, lifted=False)
+        least = int(own.clip(0).sum()) - heaviest(halfspace_subsets(points[members]), own)
+        assert not flats.surely_lose(system, members, least + 1, stop)
+        sure += least > 0 and flats.surely_lose(system, members, least, stop)
+    assert sure

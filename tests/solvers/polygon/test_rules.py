@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from kgon.solvers import polygon
+from kgon.solvers.polygon import anchors
 from kgon.solvers.polygon.candidates import cell_width
 from kgon.solvers.polygon.hull_dp import Hulls
 from kgon.solvers.polygon.nodes import Task, first_node
@@ -65,3 +66,16 @@ def test_local_search_alone_comes_close_and_proves_nothing():
     assert 300 <= value == task.weights[cuts.all(axis=0)].sum() <= 306
     assert len(cuts) <= 4
     assert task.search.bound == 500
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_side_of_a_line_through_the_anchor_lies_in_one_wedge(kind):
+    task = task_of(*kind(np.random.default_rng(0), 200))
+    gains = task.weights.clip(0)
+    polar = task.polar_around(np.flatnonzero(gains))
+    missing = anchors._Missing(np.zeros(len(gains), dtype=bool), polar, 0)
+    wedges = anchors._into_wedges(task, missing, int(gains.sum())).children
+    for start in np.linspace(0, 2 * np.pi, 97):
+        side = (polar.angles - start) % (2 * np.pi) <= np.pi
+        side[polar.anchor] = False
+        assert any(bound >= gains @ side and not x.barred[side].any() for bound, x in wedges)
