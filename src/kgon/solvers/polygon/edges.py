@@ -132,11 +132,12 @@ def _sift(
 @kernel
 def _note_keys(points: Floats, shear: float, tail: int, label: int, keys: Integers) -> int:
     """Note a key for the edge to each later point. It ends in `label` plus that point's index."""
-    x, y, least = points[tail, 0], points[tail, 1], np.float64(abs(shear) * _FLATTEST)
+    x, y = points[tail, 0], points[tail, 1]
+    least = np.float64(abs(shear) * _FLATTEST).view(np.int64)
     for i in range(unsigned(len(points) - tail - 1)):
         head = unsigned(tail + 1) + i
         slope = rise(x, y, points[head, 0], points[head, 1], shear) / (points[head, 0] - x)
-        size = max(np.float64(abs(slope)).view(np.int64) - least.view(np.int64), 0) >> _END_BITS
+        size = max(signed(np.float64(abs(slope)).view(np.int64) - least), 0) >> _END_BITS
         keys[i] = ((size if slope > 0 else -size) << _END_BITS) + label + signed(head)
     return len(points) - tail - 1
 

@@ -107,7 +107,7 @@ def _note_secants(
 def _bin(grid: Grid, span: int, radius: float) -> int:
     """As `sectors.bins_of`, and then to its place."""
     above_one = np.float64((radius if radius < grid.horizon else grid.horizon) + 1)
-    number = (above_one.view(np.int64) - ONE_BITS) >> (MANTISSA - grid.precision)
+    number = signed(above_one.view(np.int64) - ONE_BITS) >> (MANTISSA - grid.precision)
     number = number if radius < np.inf else len(grid.merged) - 1
     low, high = grid.ranges[1, span], grid.ranges[2, span]
     return grid.ranges[0, span] + min(max(grid.merged[unsigned(number)], low), high)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgon.arrays import Mask, weight_of
+from kgon.arrays import Mask, chosen, weight_of
 from kgon.solvers.polygon import anchored
 from kgon.solvers.polygon.hull_dp import SINGLE_EXACT, Hulls, among_positives, ring_cuts
 from kgon.solvers.polygon.local_search import Guess, improved, least_useful, main_line
@@ -48,7 +48,7 @@ def _of_edges(task: Task, cuts: Mask) -> Guess:
     """The polygon of a hull's most useful `cuts`. It can be thinner than any outline in floats."""
     while len(cuts) > task.sides:
         cuts = np.delete(cuts, least_useful(cuts, task.weights), axis=0)
-    return Guess(weight_of(task.weights, cuts.all(axis=0)), cuts, np.empty((0, 4)))
+    return Guess(weight_of(task.weights, chosen([cuts], len(task.points))), cuts, np.empty((0, 4)))
 
 
 def _take_anchor(task: Task, hulls: Hulls, cutoff: int, unit: int) -> Step:

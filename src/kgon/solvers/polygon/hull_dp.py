@@ -107,7 +107,7 @@ class Hulls:
         places, within = self.points[self.corners], np.zeros((2, len(self.corners)), dtype=np.bool_)
         for chain, inward, marks in zip(self.chains, (-1, 1), within, strict=True):
             _mark_within(places, chain, inward, marks)
-        return within.all(axis=0)
+        return within[0] & within[1]
 
     def _in_lanes(self, firsts: Integers, work: Callable[[int, list[Edges]], None]) -> None:
         """Call `work` for each vector of `firsts`, with edges enough: none before those matters."""

@@ -33,7 +33,7 @@ class Guess(NamedTuple):
 def counted(task: Task, lines: Floats) -> Guess:
     """The polygon of these lines, counted exactly."""
     cuts = cuts_of(task.points, lines)
-    return Guess(weight_of(task.weights, cuts.all(axis=0)), cuts, lines)
+    return Guess(weight_of(task.weights, chosen([cuts], len(task.points))), cuts, lines)
 
 
 def from_best(task: Task, effort: float, guess: Guess | None = None) -> Guess:
