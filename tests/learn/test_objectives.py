@@ -8,6 +8,7 @@ from sklearn.metrics import matthews_corrcoef
 
 import kgon
 from kgon.learn import fit_shape
+from kgon.learn.objectives import objective_for
 from kgon.learn.permutations import relabelled
 from kgon.learn.rows import Rows
 from kgon.learn.workers import Trial
@@ -247,3 +248,9 @@ def test_a_floor_that_only_the_lightest_row_meets_is_not_out_of_reach():
         found = fit_shape(kgon.Boxes(), points, positive, weights=weights, min_precision=0.9)
         assert found.meets_floor
         assert found.score_bound >= found.score == pytest.approx(0.3 / weights[positive].sum())
+
+
+def test_f1_is_f_beta_with_a_beta_of_one():
+    assert objective_for("f1", 1, None)(3, 5) == objective_for("fbeta", 1, None)(3, 5)
+    with pytest.raises(kgon.InputError, match="'fbeta'"):
+        objective_for("f1", 2, None)

@@ -42,9 +42,9 @@ class ShapeClassifier(RuleClassifier):
         family: The shapes to search; by default `Polygons(4)`. A size of "auto" is validated;
             "auto" itself chooses the family, size and columns.
         inside: The label of the class inside the shape. By default, whichever fits better.
-        objective: "errors", "balanced", "fbeta", "mcc", "entropy", "significance", or a function of
-            tp, fp, fn and tn to maximise. "auto" is "errors", unless `beta` is not 1 or a class is
-            so rare that the shape with the fewest errors would all but ignore it.
+        objective: "errors", "balanced", "f1", "fbeta", "mcc", "entropy", "significance", or a
+            function of tp, fp, fn and tn to maximise. "auto" is "errors", unless `beta` is not 1 or
+            a class is so rare that the shape with the fewest errors would all but ignore it.
         beta: How many times more important recall is than precision in F-beta.
         min_precision: Seek the most recall among the shapes with this precision.
         min_recall: Seek the most precision among the shapes with this recall.

@@ -33,6 +33,10 @@ def check_objective(name: object, beta: object) -> None:
 
 def objective_for(name: str | Formula, beta: float, floor: Floor | None) -> Maker | None:
     """The objective that the arguments of a fit ask for; None if the rows are to decide."""
+    if name == "f1":  # as scikit-learn's scorers call it
+        if beta != 1:
+            raise InputError("F1 has a beta of 1; for another, the objective is 'fbeta'.")
+        name = "fbeta"
     check_objective(name, beta)
     if floor and (name != "auto" or beta != 1):
         raise InputError("A floor on purity or yield is an objective itself, so give no other.")
