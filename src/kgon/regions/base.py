@@ -127,7 +127,10 @@ class Region(ABC):
 
     def as_table(self, points: ArrayLike) -> Floats:
         """`points` as float64, checked to be finite and to have the region's columns."""
-        table = np.asarray(points, dtype=np.float64)
+        try:
+            table = np.asarray(points, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Points must be an array of real numbers: {error}") from error
         if table.ndim == 1 and self.dimension == 1:
             table = table[:, None]
         if table.ndim != 2 or table.shape[1] != self.dimension:
