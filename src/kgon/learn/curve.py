@@ -21,7 +21,7 @@ from kgon.errors import InputError
 from kgon.families import Family, Result, place
 from kgon.families.maximize import DEFAULT_TIME_LIMIT, check_options
 from kgon.learn.columns import ColumnSearch
-from kgon.learn.exact import PLACING_SECONDS, columns_used
+from kgon.learn.exact import columns_used
 from kgon.learn.histograms import Histograms
 from kgon.learn.objectives.base import Objective, as_meant
 from kgon.learn.objectives.floors import constraint_of
@@ -41,6 +41,7 @@ from kgon.solvers.budget import Budget
 MOST_CHOICES = 10_000
 _EXACT_ROWS = 1_000
 _HEAD_START, _BATCH = 4, 16  # rounds for the first choice of columns alone; choices in a round
+_PLACING_SECONDS = 2.5e-7  # for each row and shape, on one thread
 _ZERO = Fraction(0)
 ORIGIN = Counts(_ZERO, _ZERO)
 
@@ -241,7 +242,7 @@ class _Tracing:
             size = 1 if number < _HEAD_START else _BATCH
             batch, waiting = waiting[:size], waiting[size:]
             share = patience * len(batch) / (len(batch) + len(waiting))
-            placing = PLACING_SECONDS * len(self.rows) * len(self.found) / budget.threads
+            placing = _PLACING_SECONDS * len(self.rows) * len(self.found) / budget.threads
             with budget.part(max(budget.remaining - placing, 0)) as left:
                 with left.part(max(left.remaining * share, SHORTEST_SLICE)) as part:
                     batch = self._round(batch, target, part)

@@ -20,7 +20,7 @@ from kgon.regions import Region, Union
 from kgon.solvers.budget import Budget
 
 MOST_CHOICES = 1_000_000
-PLACING_SECONDS = 5e-7  # a row: about what it takes to place the winner and recount it
+_PLACING_SECONDS = 5e-7  # a row: about what it takes to place the winner and recount it
 _PILOT_SIZE = 4  # picks the columns on which the sizes are compared
 
 
@@ -44,7 +44,7 @@ class ExactFitting:
     notes: list[str] = field(default_factory=list)
 
     def fit(self, maker: Maker | None, budget: Budget) -> ShapeFit:
-        left = max(budget.remaining - PLACING_SECONDS * len(self.rows), 0.8 * budget.remaining)
+        left = max(budget.remaining - _PLACING_SECONDS * len(self.rows), 0.8 * budget.remaining)
         with budget.part(left / (2 if self.permutations else 1)) as part:
             search = self.searched(maker, part)
         gate, proof = self.placed(search, budget)
