@@ -29,7 +29,7 @@ def exact_values(values: Floats, precision: type) -> Floats:
 
     Values count as decimals if all lie within rounding of numbers with few digits (13 in float64,
     4 in float32) and no two different values round to the same one. So order is always kept.
-    A fill value such as 1e20 does not keep the others from being decimals.
+    A placeholder such as 1e20 does not keep the others from being decimals.
     """
     whole = _as_decimals(values, precision)
     if whole is not None and np.abs(whole).max() < 2**53:

@@ -1,4 +1,4 @@
-"""The usual size of a column, which fill values such as 1e20 have no say in."""
+"""The usual size of a column, which placeholders such as 1e20 have no say in."""
 
 import numpy as np
 

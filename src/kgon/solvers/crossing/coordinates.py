@@ -59,7 +59,7 @@ def strata(points: Floats, weights: Integers) -> Iterator[tuple[Integers, Intege
     """Disjoint sets of rows with both signs, each with the columns that determine its points.
 
     Bounds on a range of directions cannot tell how a side splits the points of a plane that it
-    nearly contains. So a plane that holds many of them, as a column's floor or a fill value does,
+    nearly contains. So a plane that holds many of them, as a column's floor or a placeholder does,
     is treated by itself, without that column. The errors of the strata add up.
     """
     waiting = [(np.arange(len(points)), np.arange(points.shape[1]))]
