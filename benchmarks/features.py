@@ -30,8 +30,8 @@ def survey(count, kind):
     if kind == "blanks":
         frame = frame.mask(rng.random(frame.shape) < 0.03)
     if kind == "categories":
-        frame["site"] = np.array([*"PQRSTUVW"])[site := rng.integers(0, 8, count)]
-        risk += site < 3
+        frame["soil"] = np.array([*"PQRSTUVW"])[soil := rng.integers(0, 8, count)]
+        risk += soil < 3
     cuts = np.quantile(risk, [0.4, 0.7, 0.9] if kind == "4 classes" else [6 / 7])
     return frame, np.searchsorted(cuts, risk)
 
