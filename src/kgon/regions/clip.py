@@ -40,6 +40,12 @@ def clip_polygon(region: Region, low: ArrayLike, high: ArrayLike) -> Floats:
     return np.array(corners, dtype=np.float64).reshape(-1, 2)
 
 
+def clip_outline(corners: Floats, region: Region) -> Floats:
+    """The corners of the part of a 2-D outline that lies in a box or polytope."""
+    ring = _cut([_exact(corner) for corner in corners], _sides(region))
+    return np.array(ring, dtype=np.float64).reshape(-1, 2)
+
+
 def clip_polyhedron(region: Region, low: ArrayLike, high: ArrayLike) -> list[Floats]:
     """The corners of each face of a 3-D box or polytope cut to the box from `low` to `high`.
 
@@ -52,7 +58,7 @@ def clip_polyhedron(region: Region, low: ArrayLike, high: ArrayLike) -> list[Flo
 
 
 def _exact(values: ArrayLike) -> Row:
-    return [Fraction(value) for value in np.asarray(values, dtype=np.float64).tolist()]
+    return tuple(map(Fraction, np.asarray(values, dtype=np.float64).tolist()))
 
 
 def _sides(region: Region) -> list[Row]:
@@ -61,8 +67,11 @@ def _sides(region: Region) -> list[Row]:
 
 
 def _corners(sides: Sequence[Row], low: Row, high: Row) -> list[Row]:
-    """Sutherland and Hodgman's clipping: cut the rectangle by one side after another."""
-    ring: list[Row] = [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
+    return _cut([(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])], sides)
+
+
+def _cut(ring: list[Row], sides: Sequence[Row]) -> list[Row]:
+    """Sutherland and Hodgman's clipping: cut the ring by one side after another."""
     for a, b, offset in sides:
         marked = [(corner, a * corner[0] + b * corner[1] - offset) for corner in ring]
         ring = []

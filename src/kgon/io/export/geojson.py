@@ -15,9 +15,9 @@ from kgon.io.measurements import LATITUDE, LONGITUDE
 from kgon.model.gates import Gate, Label
 from kgon.model.rule import Rule
 from kgon.model.transforms import Transforms
-from kgon.regions import Ball, Polytope, Region
+from kgon.regions import Ball, Box, Polytope, Region
 from kgon.regions.cap import Cap
-from kgon.regions.clip import as_polytope, clip_polygon
+from kgon.regions.clip import as_polytope, clip_outline, clip_polygon
 from kgon.regions.union import parts_of
 
 MOST_PIECES = 1000
@@ -213,16 +213,12 @@ def _corners(geometry: Mapping[str, Any]) -> Floats:
 
 def _within(corners: Floats, west: float) -> Floats:
     """The part of an outline that lies within a turn east of `west`, unless it only touches."""
-    for edge, sign in ((west, 1), (west + 360, -1)):
-        depths, kept = sign * (corners[:, 0] - edge), []
-        for index, (corner, depth) in enumerate(zip(corners, depths, strict=True)):
-            if depth * depths[index - 1] < 0:
-                share = depth / (depth - depths[index - 1])
-                kept.append([edge, corner[1] + share * (corners[index - 1, 1] - corner[1])])
-            if depth > 0 or (depth == 0 and (depths.max() > 0 or depths.min() == 0)):
-                kept.append(corner)
-        corners = np.reshape(kept, (-1, 2))
-    return corners
+    least, most = corners[:, 0].min(initial=np.inf), corners[:, 0].max(initial=-np.inf)
+    if west <= least and most <= west + 360:
+        return corners
+    if most <= west or least >= west + 360:
+        return corners[:0]
+    return clip_outline(corners, Box([west, -np.inf], [west + 360, np.inf]))
 
 
 def _ring(circle: Ball | Cap, points: Floats) -> Floats:
